@@ -9,6 +9,10 @@ import { withLiveStore } from './live-store.js';
 import { printJson } from './printing.js';
 
 const USAGE = 'troupe approvals approve CODE, reject CODE, or edit CODE "new text, or arguments as JSON"';
+const HINTS: Partial<Record<Held['state'], string>> = {
+  waiting: `Then: ${USAGE}`,
+  approved: 'To take an approved post back: troupe approvals reject CODE',
+};
 
 interface Request {
   action: string;
@@ -34,7 +38,7 @@ async function list(store: Store, json: boolean | undefined): Promise<number> {
   const open = await store.approvals.open<Details>();
   const current = [
     ...open.filter(({ state, expiresAt }) => state === 'draft' || expiresAt > Date.now()),
-    ...(await store.approvals.delayed<Details>()).sort((a, b) => a.dueAt - b.dueAt),
+    ...(await store.approvals.approvedPosts<Details>()).sort((a, b) => a.dueAt - b.dueAt),
   ];
   if (json) printJson(current.map(outline));
   else process.stdout.write(`${describe(current)}\n`);
@@ -60,7 +64,6 @@ function outline({ code, state, expiresAt, dueAt, details }: Held): object {
 function describe(found: readonly Held[]): string {
   if (found.length === 0) return 'Nothing is waiting.';
   const entries = found.map((held) => [headlineOf(held), ...factsOf(held)].join('\n  '));
-  return [...entries, ...(found.some(({ state }) => state === 'waiting') ? [`Then: ${USAGE}`] : [])].join(
-    '\n\n',
-  );
+  const hints = new Set(found.flatMap(({ state }) => HINTS[state] ?? []));
+  return [...entries, ...hints].join('\n\n');
 }

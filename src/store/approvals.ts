@@ -1,6 +1,7 @@
 import type { UUID } from '../core/ids.js';
 import type { Slice } from './browse.js';
 import { toJson } from './columns.js';
+import type { SqlValue } from './database/index.js';
 import type { Approval as ApprovalRow } from './generated/sqlite/client.js';
 import { DEFAULT_LIST_LIMIT, insertIfMissing, Repository } from './session.js';
 
@@ -32,9 +33,11 @@ interface Change {
 type Filter =
   | { id: UUID }
   | { code: string }
-  | { roomId: UUID; details: { contains: string } }
-  | { state: 'approved'; turnId: null; details: { contains: string } }
-  | { state: { in: ApprovalState[] }; expiresAt?: { gt: Date } };
+  | typeof APPROVED_POSTS
+  | { state: { in: ApprovalState[] }; expiresAt?: { gt: Date } }
+  | { OR: Filter[] };
+
+const APPROVED_POSTS = { state: 'approved', turnId: null, details: { contains: '"posts":[' } } as const;
 
 export class ApprovalRepository extends Repository {
   /** False if it is there already. */
@@ -58,14 +61,14 @@ export class ApprovalRepository extends Repository {
     return this.#where({ state: { in: ['waiting', 'draft'] } });
   }
 
-  /** Oldest first. */
+  /** What waits for a decision, and the approved posts that have yet to go. Oldest first. */
   waiting<Details>(now: number, slice: Slice): Promise<Approval<Details>[]> {
-    return this.#where(waitingAt(now), slice);
+    return this.#where({ OR: [waitingAt(now), APPROVED_POSTS] }, slice);
   }
 
-  /** The approved posts that wait for their time. */
-  delayed<Details>(): Promise<Approval<Details>[]> {
-    return this.#where({ state: 'approved', turnId: null, details: { contains: '"placeInLine":' } });
+  /** Those that have yet to go. */
+  approvedPosts<Details>(): Promise<Approval<Details>[]> {
+    return this.#where(APPROVED_POSTS);
   }
 
   countWaiting(now: number): Promise<number> {
@@ -77,18 +80,13 @@ export class ApprovalRepository extends Repository {
     return this.#where({ state: { in: ['draft'] } }, { skip: 0, take }, 'desc');
   }
 
-  async due<Details>(now: number): Promise<Approval<Details>[]> {
-    const rows = await this.session.query<ApprovalRow>(
-      `SELECT "id", "code", "agentId", "roomId", "turnId", "askerIds", "details", "state", "createdAt", "expiresAt", "dueAt"
-       FROM approvals WHERE "dueAt" <= ? ORDER BY "createdAt" LIMIT ${DEFAULT_LIST_LIMIT}`,
-      [new Date(now)],
-    );
-    return rows.map(fromRow<Details>);
+  due<Details>(now: number): Promise<Approval<Details>[]> {
+    return this.#select('"dueAt" <= ?', [new Date(now)]);
   }
 
   /** Those that hold a copy of this message. */
   quoting<Details>(roomId: UUID, memoryId: UUID): Promise<Approval<Details>[]> {
-    return this.#where({ roomId, details: { contains: memoryId } });
+    return this.#select('"roomId" = ? AND "details" LIKE ?', [roomId, `%${memoryId}%`]);
   }
 
   countWaitingFor(askerId: UUID): Promise<number> {
@@ -131,6 +129,16 @@ export class ApprovalRepository extends Repository {
       data: { state: 'stopped', claim: '{}', endedAt: new Date(now) },
     });
     await this.client.journalEntry.deleteMany({ where: { turnId } });
+  }
+
+  /** In plain SQL, for what is asked also of a bot that has no approvals. */
+  async #select<Details>(condition: string, params: readonly SqlValue[]): Promise<Approval<Details>[]> {
+    const rows = await this.session.query<ApprovalRow>(
+      `SELECT "id", "code", "agentId", "roomId", "turnId", "askerIds", "details", "state", "createdAt", "expiresAt", "dueAt"
+       FROM approvals WHERE ${condition} ORDER BY "createdAt" LIMIT ${DEFAULT_LIST_LIMIT}`,
+      params,
+    );
+    return rows.map(fromRow<Details>);
   }
 
   async #where<Details>(

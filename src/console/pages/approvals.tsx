@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RequestOf } from '../../server/api/routes.js';
 import { call, type ItemOf } from '../lib/api.js';
-import { dotted, platformName } from '../lib/format.js';
+import { dayAndTime, platformName } from '../lib/format.js';
 import { SLOW_MS, useAction } from '../lib/remote.js';
 import { ActionButton, Confirm } from '../ui/controls.js';
 import { Card, Empty, Page } from '../ui/layout.js';
@@ -18,7 +18,7 @@ const decide = async ({ code }: Approval, body: Decision): Promise<string> =>
 
 /** Invisible characters are spelt out, because they can hide or reorder what an operator is agreeing to. */
 const plainJson = (value: unknown): string =>
-  JSON.stringify(value, null, 2).replace(/\p{Cf}/gu, (found) =>
+  JSON.stringify(value, null, 2).replace(/(?!\n)[\p{C}\p{Zl}\p{Zp}]/gu, (found) =>
     found.replace(/./g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
   );
 
@@ -40,7 +40,11 @@ export function Approvals(): VNode {
       lead="None of this happens until an operator agrees. The first decision holds, here or in a chat."
     >
       <Paged load={(cursor) => call('GET /api/approvals', { query: { cursor } })} order="other" empty={empty}>
-        {(approvals) => approvals.map((approval) => <Request key={approval.code} approval={approval} />)}
+        {(approvals) =>
+          approvals.map((approval) => (
+            <Request key={`${approval.code} ${approval.state}`} approval={approval} />
+          ))
+        }
       </Paged>
       <Paged load={(cursor) => call('GET /api/drafts', { query: { cursor } })} everyMs={SLOW_MS} empty={null}>
         {(drafts) => <Drafts drafts={drafts} />}
@@ -50,11 +54,10 @@ export function Approvals(): VNode {
 }
 
 function Request({ approval }: { approval: Approval }): VNode {
-  const { agentName, source, chat, asked, call: held, texts, files, code } = approval;
-  const action = useAction();
-  const [isEditing, setEditing] = useState(false);
+  const { agentName, source, chat, asked, call: held, texts, files, code, expiresAt, notBefore } = approval;
+  const isApproved = approval.state === 'approved';
   const saying = asked.length > 0 ? 'reply' : 'post';
-  const title = `${agentName} wants to ${held ? `run ${held.name}` : `${saying} on ${platformName(source)}`}`;
+  const title = `${agentName} ${isApproved ? 'will' : 'wants to'} ${held ? `run ${held.name}` : `${saying} on ${platformName(source)}`}`;
   return (
     <section class="card stack" aria-label={title}>
       <div class="entry">
@@ -62,8 +65,24 @@ function Request({ approval }: { approval: Approval }): VNode {
         <div class="grow">
           <h2>{title}</h2>
           <p class="soft">
-            {dotted(chat, `Code ${code}`)} · Asked <When at={approval.createdAt} /> · Expires{' '}
-            <When at={approval.expiresAt} />
+            {chat && (
+              <>
+                <bdi>{chat}</bdi> ·{' '}
+              </>
+            )}
+            Code {code} · Asked <When at={approval.createdAt} />
+            {expiresAt !== undefined && (
+              <>
+                {' '}
+                · Expires <When at={expiresAt} />
+              </>
+            )}
+            {notBefore !== undefined && (
+              <>
+                {' '}
+                · Approved, and not sent before <When at={notBefore} as={dayAndTime} />
+              </>
+            )}
           </p>
         </div>
       </div>
@@ -77,6 +96,16 @@ function Request({ approval }: { approval: Approval }): VNode {
       </div>
       {held && <pre>{editable(approval)}</pre>}
       {files.length > 0 && <p class="soft words">Attached: {files.join(', ')}</p>}
+      {isApproved ? <TakeBack approval={approval} /> : <Decisions approval={approval} />}
+    </section>
+  );
+}
+
+function Decisions({ approval }: { approval: Approval }): VNode {
+  const action = useAction();
+  const [isEditing, setEditing] = useState(false);
+  return (
+    <>
       <div class="row">
         <ActionButton action={action} tone="primary" change={() => decide(approval, { choice: 'approve' })}>
           Approve
@@ -89,7 +118,32 @@ function Request({ approval }: { approval: Approval }): VNode {
         </ActionButton>
       </div>
       {isEditing && <Editor approval={approval} onClose={() => setEditing(false)} />}
-    </section>
+    </>
+  );
+}
+
+function TakeBack({ approval }: { approval: Approval }): VNode {
+  const [isAsking, setAsking] = useState(false);
+  return (
+    <>
+      <div class="row">
+        <button class="button" type="button" onClick={() => setAsking(true)}>
+          Take back
+        </button>
+      </div>
+      {isAsking && (
+        <Confirm
+          title="Take this post back?"
+          verb="Take back"
+          tone="danger"
+          change={() => decide(approval, { choice: 'reject' })}
+          onClose={() => setAsking(false)}
+        >
+          <blockquote class="words">{approval.texts.join('\n\n')}</blockquote>
+          <p class="soft">It will not be published, and cannot be approved again.</p>
+        </Confirm>
+      )}
+    </>
   );
 }
 

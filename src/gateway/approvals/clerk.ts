@@ -77,7 +77,11 @@ async function release(
   });
   const tell = (what: string, text: string): Promise<void> =>
     alertOperators(context, agent, idFor(id, what), text);
-  if (wait) return tell('delay', `${code}: ${delayOf(wait.until)}, because ${wait.reason}.`);
+  if (wait)
+    return tell(
+      'delay',
+      `${code}: ${delayOf(wait.until)}, because ${wait.reason}. \`/reject ${code}\` takes it back.`,
+    );
   if (refusal) await tell('refusal', `${code} was approved but not published: ${refusal}.`);
   context.wake([{ roomId: room.id, accountId: room.accountId }]);
 }

@@ -26,13 +26,14 @@ export interface Outcome {
 
 export const UNKNOWN_CODE = 'Nothing is waiting under that code.';
 
-const POST_MAY_WAIT = 'If it has to wait its turn, "troupe approvals" says until when.';
+const POST_MAY_WAIT =
+  'If it has to wait its turn, "troupe approvals" says until when. Until then it can be rejected.';
 const BETWEEN_POSTS = /^---$/m;
 
 const FATES: Record<ApprovalState, string> = {
   waiting: 'has just been decided by someone else',
   approved: 'is already approved',
-  released: 'is already approved',
+  released: 'is already approved, and can no longer be taken back',
   rejected: 'is already rejected',
   expired: 'has expired',
   withdrawn: 'is withdrawn, because the message behind it was deleted',
@@ -43,7 +44,10 @@ export function findByCode(tx: Repositories, code: string): Promise<Held | undef
   return tx.approvals.find<Details>({ code: code.toLowerCase() });
 }
 
-/** The first decision holds, and any later one changes nothing. The caller checks who is deciding. */
+/**
+ * The first decision holds, except that an approved post can be rejected until it is released. The caller checks
+ * who is deciding.
+ */
 export async function decide(
   tx: Repositories,
   held: Held,
@@ -59,6 +63,8 @@ export async function decide(
 
 async function apply(tx: Repositories, held: Held, decision: Decision, now: number): Promise<Outcome> {
   const refuse = (why: string): Outcome => ({ isTaken: false, answer: `${held.code} ${why}.` });
+  if (held.state === 'approved' && isPost(held) && decision.choice === 'reject')
+    return takeBack(tx, held, decision.by, now);
   if (held.state !== 'waiting') return refuse(FATES[held.state]);
   const lapse = await lapseOf(tx, held, now);
   if (lapse) return refuse(FATES[(await settle(tx, held, lapse, now)) ? lapse : 'waiting']);
@@ -67,9 +73,23 @@ async function apply(tx: Repositories, held: Held, decision: Decision, now: numb
   if (typeof details === 'string') return refuse(`still waits, because ${details}`);
   const state = choice === 'approve' ? 'approved' : 'rejected';
   if (!(await settle(tx, held, state, now, { decidedBy: by, details }))) return refuse(FATES.waiting);
-  const isPost = state === 'approved' && held.details.kind === 'message' && held.details.posts;
   const answer = `${held.code} is ${state}${details ? ', as edited' : ''}.`;
-  return { isTaken: true, answer: isPost ? `${answer} ${POST_MAY_WAIT}` : answer };
+  return {
+    isTaken: true,
+    answer: state === 'approved' && isPost(held) ? `${answer} ${POST_MAY_WAIT}` : answer,
+  };
+}
+
+function isPost({ details }: Held): boolean {
+  return details.kind === 'message' && details.posts !== undefined;
+}
+
+/** A post is queued in the transaction that moves it on from `approved`, so only that or this can succeed. */
+async function takeBack(tx: Repositories, held: Held, decidedBy: string, now: number): Promise<Outcome> {
+  if (await settle(tx, held, 'rejected', now, { decidedBy }))
+    return { isTaken: true, answer: `${held.code} is taken back, and will not be published.` };
+  const current = await findByCode(tx, held.code);
+  return { isTaken: false, answer: current ? `${held.code} ${FATES[current.state]}.` : UNKNOWN_CODE };
 }
 
 /** Ends the wait. A call's turn goes back in its queue, and an approved message is left for the gateway to send. */

@@ -14,9 +14,11 @@ export async function delayIfEarly(
 ): Promise<Wait | undefined> {
   await new PostRepository(tx.session).lock(account.id);
   // Nobody would release the post of a character that has left the account.
-  const line = (await tx.approvals.delayed<MessageDetails>()).filter(
-    ({ roomId, agentId }) =>
-      roomId === held.roomId && account.agents.some(({ responder }) => responder.agentId === agentId),
+  const line = (await tx.approvals.approvedPosts<MessageDetails>()).filter(
+    ({ roomId, agentId, details }) =>
+      details.placeInLine !== undefined &&
+      roomId === held.roomId &&
+      account.agents.some(({ responder }) => responder.agentId === agentId),
   );
   const place = line.find(({ id }) => id === held.id)?.details.placeInLine;
   const ahead = line.filter(({ details }) => place === undefined || Number(details.placeInLine) < place);
@@ -28,6 +30,6 @@ export async function delayIfEarly(
   const wait = await waitBeforePost(tx, account, history, now, ahead.length > 0 ? turn : undefined);
   if (!wait) return undefined;
   const details = { ...held.details, placeInLine: place ?? wait.until };
-  // If this fails another node has released it, and releasing it again does nothing.
+  // If this fails it has been released elsewhere or taken back, and releasing it then does nothing.
   return (await tx.approvals.change(held, { dueAt: wait.until, details })) ? wait : undefined;
 }

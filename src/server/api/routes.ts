@@ -78,12 +78,12 @@ export const ROUTES = {
     answer: Spending,
   },
   'GET /api/approvals': {
-    summary: 'What waits for approval, oldest first',
+    summary: 'What waits for approval, and approved posts that wait their turn, oldest first',
     query: Paging,
     answer: pageOf(Approval),
   },
   'POST /api/approvals/:code': {
-    summary: 'Approve, edit or reject',
+    summary: 'Approve, edit or reject, or take back an approved post by rejecting it',
     params: z.object({ code: Word }),
     body: Decision,
     answer: z.object({ outcome: z.string() }),

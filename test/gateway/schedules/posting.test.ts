@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import type { CharacterInput } from '../../../src/character/schema.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../src/core/clock.js';
 import { decide } from '../../../src/gateway/approvals/decide.js';
-import type { Details } from '../../../src/gateway/approvals/held.js';
+import type { Details, Held } from '../../../src/gateway/approvals/held.js';
 import { consentIn } from '../../../src/gateway/inbound/opt-out.js';
 import { isNearRepeat } from '../../../src/gateway/schedules/repeats.js';
 import { PostRepository } from '../../../src/store/posts.js';
@@ -11,6 +11,7 @@ import type { Script } from '../../../src/testing/model/script.js';
 import { scriptedModel } from '../../../src/testing/model/scripted-model.js';
 import { startTelegramSimulator } from '../../../src/testing/telegram/index.js';
 import { startTwitterSimulator } from '../../../src/testing/twitter/index.js';
+import { ADMIN_TOKEN, adminOf } from '../../support/api.js';
 import { runCli } from '../../support/cli.js';
 import { describeOnPostgres, freshStoreEnv } from '../../support/database.js';
 import { asked, forThisTest, said, startApp } from '../../support/scene.js';
@@ -228,27 +229,35 @@ describe('a scheduled post', () => {
 
 describe('approved posts', () => {
   /** Three posts wait for approval at 19:00, and no more are written. */
-  async function backlog(quietHours: string) {
-    const scene = await stage({
-      TWITTER_APPROVAL_ENABLED: 'true',
-      TWITTER_POST_INTERVAL: '60',
-      TWITTER_QUIET_HOURS: quietHours,
-    });
+  async function backlog(quietHours: string, afterwards: Env = {}, dialect?: 'sqlite' | 'postgresql') {
+    const scene = await stage(
+      {
+        TWITTER_APPROVAL_ENABLED: 'true',
+        TWITTER_POST_INTERVAL: '60',
+        TWITTER_QUIET_HOURS: quietHours,
+        TROUPE_ADMIN_TOKEN: ADMIN_TOKEN,
+      },
+      [],
+      dialect,
+    );
     const { clock, x, start } = scene;
     const writer = await start();
     await planned(writer);
     await live(writer, clock, 3 * HOUR_MS);
     await writer.app.stop();
-    const node = await start({ TWITTER_ENABLE_POST: 'false' });
+    const node = await start({ TWITTER_ENABLE_POST: 'false', ...afterwards });
     await node.client.schedule.deleteMany();
     const waiting = await node.store.approvals.open<Details>();
+    const decideOn = (held: Held, choice: 'approve' | 'reject') =>
+      node.store.transaction((tx) =>
+        decide(tx, held, { choice, by: 'a test', actor: { via: 'http', name: 'test' } }, clock.now()),
+      );
     const approve = async (index: number) => {
-      const decision = { choice: 'approve', by: 'a test', actor: { via: 'http', name: 'test' } } as const;
-      await node.store.transaction((tx) => decide(tx, waiting[index], decision, clock.now()));
+      await decideOn(waiting[index], 'approve');
       await live(node, clock, 0);
     };
     const published = () => x.botMessages().map(({ text, at }) => [text, new Date(at).getUTCHours()]);
-    return { ...scene, node, approve, published };
+    return { ...scene, node, waiting, decideOn, approve, published };
   }
 
   it('go in the order of approval, a gap apart and outside quiet hours, and say when', async () => {
@@ -264,6 +273,64 @@ describe('approved posts', () => {
       [sentence(1), 23],
     ]);
   });
+
+  it('are listed while they wait, and can be taken back, even after a request would have expired', async () => {
+    const { clock, env, node, waiting, approve, published } = await backlog('3-4', {
+      TWITTER_DAILY_POST_LIMIT: '1',
+    });
+    const [first, second, third] = waiting.map(({ code }) => code);
+    for (const index of [0, 1, 2]) await approve(index);
+    const { call, attempt } = adminOf(node.app);
+    const listed = async () => (await call('GET /api/approvals')).items;
+    const reject = (code: string) =>
+      attempt('POST /api/approvals/:code', { params: { code }, body: { choice: 'reject' } });
+    expect(await listed()).toMatchObject([
+      { code: second, state: 'approved', notBefore: Date.parse('2027-11-05T19:00Z'), texts: [sentence(2)] },
+      { code: third, state: 'approved' },
+    ]);
+    expect(await runCli(['approvals', 'reject', second], env)).toMatchObject({ code: 0 });
+    await live(node, clock, DAY_MS + 30 * MINUTE_MS);
+    expect(await listed()).toMatchObject([{ code: third }]);
+    expect(await reject(third)).toMatchObject({
+      status: 200,
+      text: expect.stringContaining('is taken back'),
+    });
+    expect(await reject(first)).toMatchObject({
+      code: 'NOT_DECIDED',
+      text: expect.stringContaining('no longer'),
+    });
+    await live(node, clock, 2 * DAY_MS);
+    expect(await listed()).toEqual([]);
+    expect(published()).toEqual([[sentence(1), 19]]);
+    const rejections = (await call('GET /api/audit')).items.filter(
+      ({ action }) => action === 'approval.reject',
+    );
+    expect(Object.fromEntries(rejections.map(({ target, outcome }) => [target, outcome]))).toEqual({
+      [first]: 'refused',
+      [second]: 'done',
+      [third]: 'done',
+    });
+  });
+
+  async function raceRejections(dialect: 'sqlite' | 'postgresql') {
+    const { clock, x, node, waiting, decideOn, approve } = await backlog('3-4', {}, dialect);
+    for (const index of [0, 1, 2]) await approve(index);
+    const asRead = await node.store.approvals.approvedPosts<Details>();
+    expect(asRead.map(({ id }) => id)).toEqual([waiting[1].id, waiting[2].id]);
+    await live(node, clock, HOUR_MS);
+    expect(await decideOn(asRead[0], 'reject')).toEqual({
+      isTaken: false,
+      answer: expect.stringContaining('can no longer be taken back'),
+    });
+    clock.jumpTo(clock.now() + HOUR_MS);
+    const { isTaken } = await decideOn(asRead[1], 'reject');
+    await live(node, clock, 2 * HOUR_MS);
+    expect(said(x)).toEqual((isTaken ? [1, 2] : [1, 2, 3]).map(sentence));
+  }
+
+  const RACE = 'are taken back or sent, never both, when a rejection meets their release';
+  it(RACE, () => raceRejections('sqlite'));
+  describeOnPostgres('on a shared database', () => it(RACE, () => raceRejections('postgresql')));
 
   it('wait for the end of quiet hours into which X has held them up', async () => {
     const { clock, x, node, approve, published } = await backlog('19:30-23');

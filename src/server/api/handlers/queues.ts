@@ -42,13 +42,22 @@ export const queueHandlers: Handlers<Under<'approvals' | 'drafts' | 'failures'>>
   },
 };
 
-function describeHeld({ code, details, createdAt, expiresAt }: Held): z.output<typeof schemas.Approval> {
+function describeHeld({
+  code,
+  state,
+  details,
+  createdAt,
+  expiresAt,
+  dueAt,
+}: Held): z.output<typeof schemas.Approval> {
   const { kind, agentName, source, chat, asked } = details;
   const what =
     details.kind === 'call'
       ? { call: details.call, texts: [], files: [] }
       : { texts: details.posts ?? [details.content.text], files: fileNamesOf(details.content) };
-  return { code, kind, agentName, source, chat, asked, ...what, createdAt, expiresAt };
+  const standing =
+    state === 'approved' ? { state, notBefore: dueAt } : { state: 'waiting' as const, expiresAt };
+  return { code, kind, agentName, source, chat, asked, ...what, createdAt, ...standing };
 }
 
 async function newestDrafts({ store, members }: Call, count: number): Promise<Draft[]> {

@@ -3,6 +3,9 @@ import { Id, Time } from './common.js';
 
 export const Approval = z.object({
   code: z.string(),
+  state: z
+    .enum(['waiting', 'approved'])
+    .describe('An approved post is listed until it goes, and can be rejected.'),
   kind: z.enum(['call', 'message']),
   agentName: z.string(),
   source: z.string(),
@@ -12,7 +15,8 @@ export const Approval = z.object({
   texts: z.array(z.string()).describe('A message, or the posts of a thread. Empty for a call.'),
   files: z.array(z.string()),
   createdAt: Time,
-  expiresAt: Time,
+  expiresAt: Time.optional().describe('While it waits: when it counts as rejected.'),
+  notBefore: Time.optional().describe('Once it is approved: the earliest that it goes out.'),
 });
 
 export const Decision = z.discriminatedUnion('choice', [
