@@ -51,6 +51,7 @@ export const LIMITS_BY_TOPIC = {
     quoteChars: limit(1000, 'characters', 'The message that a reply quotes', CUT),
     commandArgumentChars: limit(200, 'characters', "A command's argument, except that of `/edit`", 'The rest is ignored.'),
     turnsPerMinute: limit(20, 'turns a minute', 'One person, on one node. Operators are exempt', 'Further messages are only context, and the person is told once.', 'TROUPE_USER_TURNS_PER_MINUTE'),
+    commandsPerMinute: limit(10, 'commands a minute', 'One person, on one node, and as many again of `/forget`. Operators are exempt', 'Further commands are not run, and the person is told once.'),
     botMessagesPerDay: limit(5, 'messages a day', 'Another bot in one chat, where bots are answered, and anyone in one conversation on X', 'Further messages are only context.'),
     codeGuessesPerHour: limit(5, 'tries an hour', "One person's `/link` codes and operator codes together", 'Even a right code is refused, and the person is told to wait.'),
     waitingApprovals: limit(3, 'requests', 'What one person has waiting for approval. Operators are exempt', TOOL_FAILS),

@@ -46,6 +46,21 @@ export const chatCases: Cases = {
     await expect.poll(() => said(telegram, group)).toEqual(['Noted.', 'Noted.', 'Slow down.', 'Noted.']);
     expect(model.calls).toHaveLength(3);
   },
+  async commandsPerMinute(most) {
+    const { ann, olga, settled, client } = await startChat({ TROUPE_SLOW_DOWN_NOTICE: 'Slow down.' });
+    const start = Math.floor(Date.now() / 1000);
+    const after = (seconds: number) => ({ fields: { date: start + seconds } });
+    const status = 'Nova answers every message here.';
+    for (let count = 0; count < most + 3; count++)
+      for (const person of [ann, olga]) person.say('/status', after(0));
+    await expect.poll(ann.heard).toEqual([...Array(most).fill(status), 'Slow down.']);
+    await expect.poll(olga.heard).toHaveLength(most + 3);
+    await settled(2 * (most + 3));
+    expect(await client.inboxEvent.count({ where: { outcome: 'over the command limit /status' } })).toBe(3);
+    expect(await ann.ask('hello', after(0))).toBe('Noted.');
+    expect(await ann.ask('/forget confirm', after(0))).toContain('I have erased');
+    expect(await ann.ask('/status', after(60))).toBe(status);
+  },
   async botMessagesPerDay(most) {
     const slack = await forThisTest(startSlackSimulator());
     const [channel, echo] = [slack.openChat('group'), slack.addUser('Echo', { isBot: true })];
@@ -64,6 +79,7 @@ export const chatCases: Cases = {
     const [link] = /\/link \w{10}/.exec(await olga.ask('/link'));
     for (let guess = 0; guess < most; guess++)
       expect(await ann.ask(guess % 2 ? '/link AAAAAAAAAA' : 'troupe-op-AAAABBBBCCCCDDDD')).toContain('wrong');
+    expect(await ann.ask('/forget confirm')).toContain('I have erased');
     for (const right of [operatorCode, link]) expect(await ann.ask(right)).toContain('too many codes');
     expect(await olga.ask(operatorCode)).toContain('now an operator');
   },

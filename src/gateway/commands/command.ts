@@ -15,6 +15,8 @@ export interface Command extends CommandDescription {
   takesLongArgument?: boolean;
   /** It is run however long it has waited. */
   isNeverStale?: boolean;
+  /** It has an allowance of its own, which other commands cannot use up. */
+  isCountedApart?: boolean;
   /** For work too long for one transaction. A crash before `settle` has it run again. */
   around?(scene: CommandScene, settle: () => Promise<void>): Promise<void>;
   /** Runs in the transaction that settles the command, so it happens once. Resolves to the answer. */

@@ -41,6 +41,7 @@ export const forget: Command = {
   description: 'Erase what I keep about you',
   argument: { name: 'confirm', description: 'Write "confirm" to erase it' },
   isNeverStale: true,
+  isCountedApart: true,
   async around(scene, settle) {
     if (!isConfirmed(scene)) return settle();
     const { hold } = scene;

@@ -10,6 +10,7 @@ import { compose, enqueue } from '../outbound/compose.js';
 import { rightsOf } from '../routing/rights.js';
 import { route } from '../routing/router.js';
 import { Stances } from '../routing/stances.js';
+import type { TurnLimit } from '../routing/turn-limit.js';
 import {
   BEFORE_RESTORE,
   FROM_BOT,
@@ -25,6 +26,7 @@ import type { TurnScene } from '../turns/active-turn.js';
 import { pointerTo } from '../turns/plan.js';
 import type { Command } from './command.js';
 import { COMMANDS } from './index.js';
+import { isWithinLimit, turnAway } from './limit.js';
 
 /** A turn may be stopped by someone whom it answers, or by a moderator. */
 export async function mayStop(
@@ -41,6 +43,7 @@ export async function runCommand(
   scene: RoomScene,
   event: PendingEvent<CommandWork>,
   stoppedTurn: boolean,
+  limit: TurnLimit,
 ): Promise<void> {
   const { hold, place } = scene;
   const { context, room } = hold;
@@ -53,9 +56,12 @@ export async function runCommand(
     await hold.write((tx) => tx.inbox.settle([event.seq], outcome));
     return context.observers.decided(room.source, { state: 'done', outcome });
   }
+  const pointer = isNative || hasMoved ? { replyHandle } : pointerTo(scene, event.nativeId, replyHandle);
+  // Before the rights, which can cost a platform call. Turns are limited already, and so is stopping them.
+  if (!stoppedTurn && !isWithinLimit({ ...scene, event }, agent, command, limit))
+    return turnAway({ ...scene, event }, agent, pointer);
   const rights = rightsOf(hold, agent, [author]);
   const refusal = isListenOnly(scene, agent) ? 'I only listen here.' : await refusalOf(command, rights);
-  const pointer = isNative || hasMoved ? { replyHandle } : pointerTo(scene, event.nativeId, replyHandle);
   const wakeAfterwards: RoomRef[] = [];
   const outcome = commandOutcome(refusal ? 'command refused' : 'command', name);
   const settle = (): Promise<void> =>

@@ -5,8 +5,8 @@ import { RecentMap } from '../../core/recent-map.js';
 const PEOPLE = { maxSize: 50_000, lifetimeMs: 2 * MINUTE_MS };
 
 /**
- * Counts each person's turns in this process. It goes by when they wrote, not by when we got round to
- * it, so that working off a backlog is not held against them.
+ * Counts each person's turns in this process, and under other ids their commands. It goes by when they wrote,
+ * not by when we got round to it, so that working off a backlog is not held against them.
  */
 export class TurnLimit {
   readonly #turns: RecentMap<Map<UUID, number>>;

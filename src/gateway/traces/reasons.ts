@@ -92,6 +92,7 @@ export const REASONS = {
   ),
   before_restore: quiet('It was said before a backup was restored, and may have been answered then.'),
   over_turn_limit: quiet('Its author was asking too often.', 'Raise TROUPE_USER_TURNS_PER_MINUTE.'),
+  over_command_limit: quiet('Its author was sending commands too often.', 'Send it again in a minute.'),
   over_budget: quiet('A spending limit was reached.', 'Raise the limit, or wait until it resets.'),
   chose_silence: quiet('It had a turn, which ended with nothing to say.'),
   withheld: quiet(
@@ -152,6 +153,7 @@ const OUTCOMES = {
   'too old': 'too_old',
   'said before a restore': 'before_restore',
   'over the turn limit': 'over_turn_limit',
+  'over the command limit': 'over_command_limit',
   'over budget': 'over_budget',
   'kept quiet': 'chose_silence',
   'withheld by an output guard': 'withheld',

@@ -1,7 +1,6 @@
 import type { Place } from '../../core/chat.js';
-import { MINUTE_MS } from '../../core/clock.js';
 import { describeError } from '../../core/errors.js';
-import { idFor, newId } from '../../core/ids.js';
+import { newId } from '../../core/ids.js';
 import type { PendingEvent } from '../../store/inbox.js';
 import type { OpenTurn } from '../../store/turns.js';
 import { mayStop, runCommand } from '../commands/run.js';
@@ -10,7 +9,7 @@ import type { RoomHold } from '../dispatch/hold.js';
 import { Lane } from '../dispatch/lane.js';
 import { applyMembership, applyMove, askForAccess } from '../inbound/room-events.js';
 import { type CommandWork, isWork, type MessageWork, type Work } from '../inbound/work.js';
-import { compose, enqueue } from '../outbound/compose.js';
+import { enqueue } from '../outbound/compose.js';
 import { Stances } from '../routing/stances.js';
 import type { TurnLimit } from '../routing/turn-limit.js';
 import { isTooOld, TOO_OLD } from '../routing/verdict.js';
@@ -18,6 +17,7 @@ import type { TurnScene } from './active-turn.js';
 import { type Claim, OVER_TURN_LIMIT, type Plan, plan, pointerTo } from './plan.js';
 import type { Quarantine } from './quarantine.js';
 import { endTurn, failTurn, runTurn, StopRequest } from './run-turn.js';
+import { slowDownNotice } from './slow-down.js';
 
 /** How much of a room's backlog is in memory at once. */
 const WINDOW = 50;
@@ -92,7 +92,7 @@ export class RoomQueue {
       const running = open && this.#sceneOf(open, true);
       const stopsTurn = running !== undefined && (await mayStop(running, next));
       if (stopsTurn) await endTurn(running, 'stopped', 'stopped');
-      await runCommand(scene, next, stopsTurn);
+      await runCommand(scene, next, stopsTurn, this.#services.turnLimit);
     } else if (isWork(next, 'membership')) await applyMembership(scene, next);
     else if (isWork(next, 'request')) await askForAccess(scene, next);
     else if (isWork(next, 'move')) await applyMove(scene, next);
@@ -138,17 +138,12 @@ export class RoomQueue {
 
   async #keepQuiet(place: Place, quiet: Plan['quiet']): Promise<void> {
     const { room, context } = this.#hold;
-    const notices = quiet.flatMap(
-      ({ message: { details, authorId = '', happenedAt, nativeId }, because, agent }) => {
-        if (because !== OVER_TURN_LIMIT || !agent || !details.cue || place.kind === 'public') return [];
-        return compose(context, {
-          id: idFor('slow down', this.#account.id, authorId, Math.floor(happenedAt / MINUTE_MS)),
-          ...{ agent, room, isNotice: true },
-          content: { text: agent.policy.notices.slowDown ?? '' },
-          pointer: pointerTo({ place }, nativeId, details.replyHandle),
-        });
-      },
-    );
+    const scene = { hold: this.#hold, account: this.#account, place };
+    const notices = quiet.flatMap(({ message, because, agent }) => {
+      const { details, nativeId } = message;
+      if (because !== OVER_TURN_LIMIT || !agent || !details.cue || place.kind === 'public') return [];
+      return slowDownNotice(scene, agent, message, pointerTo(scene, nativeId, details.replyHandle));
+    });
     await this.#hold.commit(async (tx) => {
       for (const reason of new Set(quiet.map(({ because }) => because))) {
         const seqs = quiet.filter(({ because }) => because === reason).map(({ message }) => message.seq);

@@ -113,11 +113,6 @@ export const ERASURE_STEPS: readonly ErasureStep[] = [
   { table: 'spend', person: unchargeThem },
   { table: 'person_links', person: ({ tx, entityIds }) => tx.links.separate(entityIds) },
   { table: 'link_offers', person: ({ tx, entityIds }) => tx.links.withdrawOffers(entityIds) },
-  {
-    table: 'link_guesses',
-    person: ({ client, entityIds }) =>
-      client.linkGuess.deleteMany({ where: { entityId: { in: entityIds } } }),
-  },
   { table: 'grants', person: removeApprovals },
   { table: 'rooms', person: unnameDirectRooms },
   { table: 'participants', person: leaveRooms },
@@ -140,6 +135,7 @@ export const NOTHING_PERSONAL: Readonly<Record<string, string>> = {
   posts: "The characters' own posts, which draw on no chat.",
   operators: 'Who runs the bot, by id alone, as in TROUPE_OPERATORS.',
   operator_codes: 'A hash and a time.',
+  link_guesses: 'A count by id, which expires within the hour. Erasing it would give a guesser new tries.',
   leases: 'Which node does which job.',
   connection_reports: "How the operator's bots are connected.",
   sign_ins: 'Digests of random codes.',

@@ -246,7 +246,7 @@ describeEachDatabase('commands', (_open, dialect) => {
     const { telegram, tom, ann, mona, group } = await town();
     const { handled, turns, storedTexts } = await converse(
       telegram,
-      { TROUPE_OPERATORS: `telegram:${ann.id}` },
+      { TROUPE_OPERATORS: `telegram:${ann.id}`, TROUPE_USER_TURNS_PER_MINUTE: '0' },
       { dialect },
     );
     const answerTo = async (person: typeof tom, text: string, options = {}, chat = group) => {
