@@ -25,6 +25,8 @@ The first of these that has a value wins:
 
 A character file can only tighten the safeguards that you have set: the spending limits, \`TWITTER_DAILY_POST_LIMIT\`, \`TWITTER_DRY_RUN\` and \`TWITTER_APPROVAL_ENABLED\`. It cannot replace your \`TWITTER_QUIET_HOURS\`, and its \`TROUPE_PRICES\` is ignored.
 
+Your other protections a character file can replace: operators, access lists, output guards, webhook secrets, toolkits, limits on turns and files, and when the bot speaks or posts unasked. If its value may allow more than yours, also by way of another setting, \`troupe start\`, \`check\` and \`doctor\` warn and name the file. Remove the setting there, or give the value that you want in the character's own variable, which outranks the file.
+
 Case, dots and underscores do not tell names apart. A blank value, an empty list or a placeholder such as \`your-api-key\`, \`<token>\` or \`sk-...\` counts as unset. A value that does not fit its type stops start-up, with the setting's name and where the value came from.
 
 | Type | Written as |

@@ -1,10 +1,9 @@
-import { reviewCharacter } from '../character/review.js';
-import type { LoadedCharacter } from '../character/types.js';
+import { type Reviewed, reviewCharacter } from '../character/review.js';
 import type { Environment } from './environment.js';
 
 /** Logs the warnings that `troupe check` would print. Its errors are thrown when the profile is built. */
 export function logFindings(
-  loaded: readonly Pick<LoadedCharacter, 'character' | 'findings'>[],
+  loaded: readonly Reviewed[],
   { logger, settingsOf }: Environment,
   { hasOwnModel = false } = {},
 ): void {

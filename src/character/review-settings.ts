@@ -1,4 +1,4 @@
-import type { Entry } from '../config/layers.js';
+import { type Entry, prefixesOf } from '../config/layers.js';
 import { fold } from '../config/names.js';
 import { isOperatorsAlone, liftsDefault } from '../config/safeguards.js';
 import type { Settings } from '../config/settings.js';
@@ -9,6 +9,7 @@ import { whyUnsupported } from '../config/unsupported.js';
 import { asText, isBag, isPlaceholder } from '../config/values.js';
 import { PRESETS } from '../models/presets.js';
 import { didYouMean, info, warning } from './finding.js';
+import { loosenedBy } from './protections.js';
 import { classifyPlugin, SOURCE_BY_CLIENT } from './requests.js';
 import type { Character, Finding } from './types.js';
 
@@ -28,17 +29,40 @@ const PRESET_NAMES = PRESETS.flatMap(({ id, prefix, keySetting, keyAliases = [] 
 const PRESET_FOLDS = new Set(PRESET_NAMES.map(fold));
 
 /** What became of each setting that somebody wrote. */
-export function reviewSettings(character: Character, settings: Settings): Finding[] {
+export function reviewSettings(character: Character, settings: Settings, file?: string): Finding[] {
   const entries = settings.entries();
   const hasPlugins = character.plugins.some(
     (plugin) => typeof plugin !== 'string' || !classifyPlugin(plugin).builtIn,
   );
   return entries.flatMap((entry) => {
     const name = settingNameOf(entry.key);
+    const isInForce = name && entry.origin === 'character' && settings.sourceOf(name) === entry.source;
+    const loosened = isInForce && loosenedBy(name, entry, entries);
+    if (loosened) return aboutLoosening(entry, name, loosened, character, file);
     if (name) return aboutKnown(entry, name, settings);
     if (PRESET_FOLDS.has(fold(entry.key)) || isCovered(entry, entries)) return [];
     return aboutUnsupported(entry) ?? aboutUnknown(entry, settings, hasPlugins);
   });
+}
+
+/** Neither value is shown, since either may be a secret. */
+function aboutLoosening(
+  { source }: Entry,
+  name: SettingName,
+  loosened: Entry,
+  character: Character,
+  file = 'the character',
+): Finding {
+  const verb = settingNameOf(loosened.key) === name ? 'replaces' : 'can loosen';
+  const prefixes = prefixesOf(character);
+  // A shell cannot set a name with dots.
+  const prefix = prefixes.find((each) => !each.includes('.')) ?? prefixes[0];
+  const cure = `Remove it from ${file}, or set ${prefix}${name} in .env to the value that you want.`;
+  return warning(
+    'honoured',
+    source,
+    `${verb} your ${loosened.source}, so the bot may allow more than you set. ${cure}`,
+  );
 }
 
 function aboutKnown({ key, value, source, origin }: Entry, name: SettingName, settings: Settings): Finding[] {

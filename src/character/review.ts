@@ -8,12 +8,15 @@ import { modelInputsOf, platformsOf } from './requests.js';
 import { reviewSettings } from './review-settings.js';
 import type { Character, Finding, LoadedCharacter } from './types.js';
 
+/** One that was given in code has no file. */
+export type Reviewed = Omit<LoadedCharacter, 'file'> & { file?: string };
+
 /**
  * Everything that can be said of a character offline, errors first. `troupe check` prints it, and start-up
  * logs its warnings and stops at its errors, so that the two agree.
  */
 export function reviewCharacter(
-  { character, findings }: Pick<LoadedCharacter, 'character' | 'findings'>,
+  { character, findings, file }: Reviewed,
   settings: Settings,
   { hasModelPlugin = false } = {},
 ): Finding[] {
@@ -21,7 +24,7 @@ export function reviewCharacter(
   const all = [
     ...problems,
     ...findings,
-    ...reviewSettings(character, settings),
+    ...reviewSettings(character, settings, file),
     ...aboutPlatforms(character, settings),
     ...(problems.length === 0 ? aboutModel(character, settings, hasModelPlugin) : []),
   ];

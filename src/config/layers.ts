@@ -89,14 +89,19 @@ export function layersOf({ overrides, character, env, dotenv }: SettingsSources)
   return [layerOfCode(overrides), ...[...own, ...variables].map((entries) => new Layer(entries))];
 }
 
-function prefixedEntries({ name, id }: CharacterSettingsSource, variables: Entry[][]): Entry[][] {
+/** What the names of a character's own variables may start with, highest first. */
+export function prefixesOf({ name, id }: CharacterSettingsSource): string[] {
   const [byName = '', byId] = [name, id ?? stringToUuid(name)].map((label) =>
     label.toUpperCase().replace(/[^A-Z\d]/g, '_'),
   );
   // A name with no Latin letter is all underscores, and would share its variables with any other as long.
   const named = /[A-Z\d]/.test(byName) ? [`CHARACTER.${byName}.`, `${byName}_`] : [];
+  return [...named, `CHARACTER.${byId}.`];
+}
+
+function prefixedEntries(character: CharacterSettingsSource, variables: Entry[][]): Entry[][] {
   return variables.flatMap((entries) =>
-    [...named, `CHARACTER.${byId}.`].map((prefix) =>
+    prefixesOf(character).map((prefix) =>
       entries
         .filter(({ key }) => key.toUpperCase().startsWith(prefix))
         .map((entry) => ({ ...entry, key: entry.key.slice(prefix.length) })),

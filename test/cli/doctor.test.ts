@@ -12,7 +12,8 @@ import { startModelSimulator } from '../../src/testing/model/index.js';
 import { startSlackSimulator } from '../../src/testing/slack/index.js';
 import { startTelegramSimulator } from '../../src/testing/telegram/index.js';
 import { startTwitterSimulator } from '../../src/testing/twitter/index.js';
-import { ADA } from '../support/cli.js';
+import { scratch } from '../character/scratch.js';
+import { ADA, startCli } from '../support/cli.js';
 import { describeOnPostgres, freshDatabaseUrl, freshDataDir, onPostgres } from '../support/database.js';
 import { forThisTest } from '../support/scene.js';
 
@@ -32,6 +33,17 @@ async function onTelegram(options = {}) {
   const [model, telegram] = await Promise.all([startModel(), forThisTest(startTelegramSimulator(options))]);
   return { model, telegram, env: { ...model.env, ...telegram.env } };
 }
+
+it("warns, as start-up does, of a character file that replaces the operator's guard", async () => {
+  const env = { ...(await onTelegram()).env, TROUPE_BLOCKED_WORDS: 'kraken' };
+  const file = scratch({ 'eve.json': { name: 'Eve', settings: { TROUPE_BLOCKED_WORDS: 'squid' } } })(
+    'eve.json',
+  );
+  const cure = `Remove it from ${file}, or set EVE_TROUPE_BLOCKED_WORDS`;
+  expect((await visit(env, { paths: [file] })).warnings).toContainEqual(expect.stringContaining(cure));
+  const { output } = await startCli([file], env);
+  expect(output.stderr.split('\n').find((line) => line.includes(cure))).toContain('"level":"warn"');
+});
 
 it('passes a sound installation, asking each thing once and changing nothing', async () => {
   const { model, telegram, env } = await onTelegram();

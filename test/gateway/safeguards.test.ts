@@ -49,6 +49,60 @@ describe('a character file', () => {
     const findings = reviewSettings(createCharacter({ name: 'Ada', settings: own }), settingsOf(own, {}));
     expect(findings.some(({ level }) => level === 'warning')).toBe(isWarned);
   });
+
+  const warningsOf = (own, env, name = 'Ada') => {
+    const character = createCharacter({ name, settings: own });
+    return reviewSettings(
+      character,
+      new Settings({ env, character, secrets: new Secrets() }),
+      '/cast/ada.json',
+    )
+      .filter(({ level }) => level === 'warning')
+      .map(({ message }) => message);
+  };
+
+  it.each([
+    ['TROUPE_BLOCKED_WORDS', 'kraken', 'squid', 'kraken'],
+    ['TROUPE_ALLOWED_LINK_HOSTS', 'a.test,b.test', ',', ['b.test', 'a.test']],
+    ['TROUPE_ALLOWED_ROOMS', 'discord:1,slack:C1', 'discord:1', 'slack:C1,discord:1'],
+    ['TROUPE_DENIED_PEOPLE', 'discord:1', 'discord:2', 'discord:2,discord:1'],
+    ['TROUPE_DIRECT_CHAT_PEOPLE', 'discord:1,discord:2', 'discord:3', 'discord:1'],
+    ['TROUPE_DIRECT_CHATS', 'pairing', 'open', 'off'],
+    ['TROUPE_ALLOW_CROWD_MENTIONS', 'no', true, false],
+    ['SLACK_SHOULD_IGNORE_DIRECT_MESSAGES', 'yes', false, true],
+    ['SLACK_SIGNING_SECRET', 'the-real-one', 'a-known-one', 'the-real-one'],
+    ['TROUPE_USER_TURNS_PER_MINUTE', '5', 0, 4],
+    ['TWITTER_POST_INTERVAL', '120', 5, 240],
+  ])(
+    "that replaces the operator's %s is warned of, unless it allows no more",
+    (name, operators, looser, safe) => {
+      const env = { [name]: operators };
+      expect(warningsOf({ [name]: looser }, env)).toEqual([
+        `settings.${name} in the character replaces your ${name} in the environment, so the bot may allow more than you set. Remove it from /cast/ada.json, or set ADA_${name} in .env to the value that you want.`,
+      ]);
+      expect(warningsOf({ [name]: safe }, env)).toEqual([]);
+      expect(warningsOf({ [name]: looser }, {})).toEqual([]);
+      expect(warningsOf({ [name]: looser }, { ...env, [`ADA_${name}`]: operators })).toEqual([]);
+    },
+  );
+
+  it.each([
+    [{ discord: { allowedChannelIds: ['2'] } }, 'TROUPE_ALLOWED_ROOMS', 'discord:1'],
+    [{ secrets: { TWITTER_TARGET_USERS: 'eve' } }, 'TROUPE_ALLOWED_PEOPLE', 'x:@ann'],
+    [{ TROUPE_DIRECT_CHAT_PEOPLE: 'discord:3' }, 'TROUPE_DIRECT_CHATS', 'listed'],
+    [{ TROUPE_TIME_ZONE: 'Asia/Tokyo' }, 'TWITTER_QUIET_HOURS', '22-7'],
+  ])("with %j is warned of as loosening the operator's %s", (own, name, operators) => {
+    expect(warningsOf(own, { [name]: operators })).toEqual([
+      expect.stringContaining(`can loosen your ${name} in`),
+    ]);
+    expect(warningsOf(own, {})).toEqual([]);
+  });
+
+  it('whose name has no Latin letter is given a cure that works', () => {
+    const [own, env] = [{ TROUPE_NEW_GROUPS: 'open' }, { TROUPE_NEW_GROUPS: 'approve' }];
+    const [, variable] = /or set (\S+)/.exec(warningsOf(own, env, '小明')[0]);
+    expect(warningsOf(own, { ...env, [variable]: 'approve' }, '小明')).toEqual([]);
+  });
 });
 
 describe('on X', () => {
