@@ -1,6 +1,6 @@
 import type { Place } from '../core/chat.js';
 import type { UUID } from '../core/ids.js';
-import { fromJson, toJson } from './columns.js';
+import { fromJson, toJson, toText } from './columns.js';
 import type { InboxEvent } from './generated/sqlite/client.js';
 import type { RoomFilter } from './rooms.js';
 import { inBatches, insertMissing, marksFor, Repository } from './session.js';
@@ -111,7 +111,10 @@ export class InboxRepository extends Repository {
   /** Keeps the details, so that an operator can have them tried again. */
   async fail(seqs: readonly number[], outcome: string, turnId?: UUID): Promise<void> {
     const where = { seq: { in: [...seqs] }, state: 'pending' };
-    await this.client.inboxEvent.updateMany({ where, data: { state: 'failed', outcome, turnId } });
+    await this.client.inboxEvent.updateMany({
+      where,
+      data: { state: 'failed', outcome: toText(outcome), turnId },
+    });
   }
 
   /** Settles the waiting messages before `seq`: one person's, or everyone's. Returns how many. */

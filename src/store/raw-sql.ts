@@ -9,7 +9,10 @@ const PLACEHOLDER_OR_TEXT =
 const PLACEHOLDER = /^(\?|\$\d+)$/;
 
 /** These would leave a transaction open on a connection that others share, or end one that is not theirs. */
-const TRANSACTION_CONTROL = /^\s*(BEGIN|START|COMMIT|END|ABORT|ROLLBACK(?!\s+TO))\b/i;
+const TRANSACTION_CONTROL = /^(BEGIN|START|COMMIT|END|ABORT|ROLLBACK(?!\s+TO))\b/i;
+
+/** The statements whose bodies hold others. */
+const HAS_BODY = /^CREATE\s+(\w+\s+){0,3}(TRIGGER|FUNCTION|PROCEDURE|RULE)\b/i;
 
 /** Runs one statement that a plugin wrote, with `?` or `$1` placeholders, on either database. */
 export async function runRawSql<Row>(
@@ -17,8 +20,7 @@ export async function runRawSql<Row>(
   sql: string,
   params: readonly unknown[],
 ): Promise<Row[]> {
-  if (TRANSACTION_CONTROL.test(sql))
-    throw invalid('cannot begin or end a transaction. Call transaction(callback).');
+  refuseUnsafe(sql);
   const values = params.map(toSqlValue);
   const found = (sql.match(PLACEHOLDER_OR_TEXT) ?? []).filter((match) => PLACEHOLDER.test(match));
   const numbers = found.filter((match) => match !== '?').map((match) => Number(match.slice(1)));
@@ -36,6 +38,19 @@ export async function runRawSql<Row>(
     positional,
     numbers.map((number) => values[number - 1] ?? null),
   );
+}
+
+/** Of several statements SQLite would run only the first, and PostgreSQL any that begins a transaction too. */
+function refuseUnsafe(sql: string): void {
+  const [first = '', ...others] = sql
+    .replace(PLACEHOLDER_OR_TEXT, ' ')
+    .split(';')
+    .map((statement) => statement.trim())
+    .filter(Boolean);
+  if (TRANSACTION_CONTROL.test(first))
+    throw invalid('cannot begin or end a transaction. Call transaction(callback).');
+  if (others.length > 0 && !HAS_BODY.test(first))
+    throw invalid('has more than one statement. Give each a call of its own.');
 }
 
 function toSqlValue(value: unknown): SqlValue {

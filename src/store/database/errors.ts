@@ -27,16 +27,6 @@ function layersOf(error: unknown): Failure[] {
   return layers;
 }
 
-/** Of a primary key, and of a unique index. */
-const SQLITE_DUPLICATES = new Set<unknown>([1555, 2067]);
-
-export function isUniqueViolation(error: unknown): boolean {
-  return layersOf(error).some(
-    ({ code, kind, rawCode }) =>
-      code === 'P2002' || kind === 'UniqueConstraintViolation' || SQLITE_DUPLICATES.has(rawCode),
-  );
-}
-
 const SQLITE = { BUSY: 5, LOCKED: 6, NOMEM: 7, READONLY: 8, IOERR: 10, FULL: 13, CANTOPEN: 14, PROTOCOL: 15 };
 const SQLITE_OUTAGES = new Set(Object.values(SQLITE));
 const SQLITE_PRIMARY_CODE_MASK = 0xff;
@@ -68,10 +58,16 @@ export class TransactionLost extends Error {
   override name = 'TransactionLost';
 }
 
+/** As with a full disk, the work is not at fault, and must wait instead of failing. */
+export class OutOfNumbers extends Error {
+  override name = 'OutOfNumbers';
+}
+
 function isOutage(layer: Failure): boolean {
   return (
     layer instanceof ConnectionLost ||
     layer instanceof TransactionLost ||
+    layer instanceof OutOfNumbers ||
     ADAPTER_OUTAGES.has(layer.kind) ||
     SQLITE_OUTAGES.has(sqliteCode(layer)) ||
     POSTGRES_OUTAGE.test(String(layer.severity ? layer.code : layer.originalCode)) ||

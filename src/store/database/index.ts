@@ -1,7 +1,7 @@
 import type { Logger } from '../../core/logger.js';
 import type { Database, DatabaseLocation } from './types.js';
 
-export { isStoreOutage, isUniqueViolation } from './errors.js';
+export { isStoreOutage } from './errors.js';
 export { type DataFolderLock, lockDataFolder } from './lock.js';
 export type { Client, Database, DatabaseLocation, Dialect, SqlValue, TransactionOptions } from './types.js';
 

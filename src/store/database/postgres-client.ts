@@ -1,7 +1,8 @@
 import pg from 'pg';
 import { SECOND_MS } from '../../core/clock.js';
 import { describeError } from '../../core/errors.js';
-import { ConnectionLost } from './errors.js';
+import { ConnectionLost, OutOfNumbers } from './errors.js';
+import { TRANSACTION_LIMIT_MS } from './waits.js';
 
 export interface PostgresLimits {
   connectMs: number;
@@ -11,6 +12,8 @@ export interface PostgresLimits {
   statementMs: number;
   /** A connection that owes an answer for this long is taken for dead. 0 is no limit. */
   silenceMs: number;
+  /** A transaction is undone this long after it began. */
+  transactionMs: number;
 }
 
 export const POSTGRES_LIMITS: PostgresLimits = {
@@ -18,9 +21,13 @@ export const POSTGRES_LIMITS: PostgresLimits = {
   idleInTransactionMs: 5 * SECOND_MS,
   statementMs: 15 * SECOND_MS,
   silenceMs: 20 * SECOND_MS,
+  transactionMs: TRANSACTION_LIMIT_MS,
 };
 
 const KEEP_ALIVE_MS = 10 * SECOND_MS;
+
+const SEQUENCE_EXHAUSTED = '2200H';
+const SEQ_COUNTER = /(\w+)_seq_seq\b/;
 
 type Callback = (error: unknown, result?: unknown) => void;
 
@@ -99,12 +106,22 @@ export function postgresClientClass(schema: string, limits: PostgresLimits): typ
         }
         return result;
       } catch (error) {
-        throw this.#lost ?? error;
+        throw this.#lost ?? outOfNumbers(error) ?? error;
       } finally {
         clearTimeout(watchdog);
       }
     }
   };
+}
+
+function outOfNumbers(error: unknown): OutOfNumbers | undefined {
+  if (!(error instanceof pg.DatabaseError) || error.code !== SEQUENCE_EXHAUSTED) return undefined;
+  const table = SEQ_COUNTER.exec(error.message)?.[1];
+  if (!table) return undefined;
+  return new OutOfNumbers(
+    `The table ${table} has used up its row numbers, and takes no new row. What is stored is kept. ` +
+      'Set DATABASE_URL to an empty database to go on.',
+  );
 }
 
 function connectionLost(cause: unknown): ConnectionLost {

@@ -1,16 +1,12 @@
-import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
 import { describeError, TroupeError } from '../../core/errors.js';
 import type { Logger } from '../../core/logger.js';
-import { PrismaClient } from '../generated/postgresql/client.js';
-import type { PrismaClient as CommonClient } from '../generated/sqlite/client.js';
 import { bundledMigrations, type MigrationTarget, migrate } from './migrations.js';
 import { POSTGRES_LIMITS, type PostgresLimits, postgresClientClass } from './postgres-client.js';
 import { postgresDatabase } from './postgres-database.js';
 import type { Database } from './types.js';
 
 const DEFAULT_SCHEMA = 'troupe';
-const POOL_SIZE = 10;
 
 /** The advisory lock that Prisma's own tools take to migrate. */
 const MIGRATION_LOCK = 72707369;
@@ -103,13 +99,5 @@ export async function openPostgres(
     throw unavailable(describeServer(url), schema, cause);
   }
   const pool: pg.PoolConfig = { ...configOf(url), Client: postgresClientClass(schema, limits) };
-  const connections = new pg.Pool({ ...pool, max: POOL_SIZE });
-  const adapter = new PrismaPg(connections, {
-    schema,
-    disposeExternalPool: true,
-    onPoolError: (err) => logger.debug({ err }, 'An idle database connection was lost'),
-  });
-  const prisma = new PrismaClient({ adapter, errorFormat: 'minimal' });
-  await prisma.$connect();
-  return { ...postgresDatabase(prisma as unknown as CommonClient, connections), postgres: { pool, schema } };
+  return postgresDatabase({ pool, schema }, limits.transactionMs, logger);
 }

@@ -1,25 +1,27 @@
 import type { PrismaClient } from '../generated/sqlite/client.js';
+import { clientThrough } from './lazy-client.js';
 import type { Result, SqliteConnection } from './sqlite-connection.js';
 import type { Execute } from './sqlite-prisma.js';
 import { type Run, SqliteQueue } from './sqlite-queue.js';
 import type { Client, Database, SqlValue } from './types.js';
+import { untilIdle } from './waits.js';
 
 const READS = /^\s*(SELECT|EXPLAIN)\b/i;
 /** SQLite refuses or ignores these in a transaction. */
 const NEEDS_NO_TRANSACTION = /^\s*(PRAGMA|VACUUM)\b/i;
 const READING_METHOD = /^(find|count|aggregate|groupBy)/;
 
+/** As CURRENT_TIMESTAMP writes it. It is UTC, which JavaScript would take for local time. */
+const ZONELESS_TIME = /^[\d-]+ [\d:.]+$/;
+
 /** By declared type, the values that SQLite has no type for. */
 const DECODERS: Record<string, (value: string | number) => unknown> = {
   BOOLEAN: Boolean,
-  DATE: (value) => new Date(value),
-  DATETIME: (value) => new Date(value),
-  TIMESTAMP: (value) => new Date(value),
+  DATE: toDate,
+  DATETIME: toDate,
+  TIMESTAMP: toDate,
   JSONB: (value) => JSON.parse(String(value)),
 };
-
-type Call = (prisma: PrismaClient) => PromiseLike<unknown>;
-type Methods = Record<string, (...args: unknown[]) => PromiseLike<unknown>>;
 
 /**
  * Transactions and plain SQL go straight to the connection, since Prisma costs ten times what SQLite does.
@@ -88,36 +90,22 @@ export function sqliteDatabase(connection: SqliteConnection): Database {
       decode(await execute(sql, params, tx)) as Row[],
     execute: async (sql, params, tx) => (await execute(sql, params, tx)).rowsAffected,
     ping: async () => void (await execute('SELECT 1 FROM _prisma_migrations LIMIT 1', [])),
-    close: async () => connection.close(),
+    async close() {
+      // A write may be waiting for Prisma, and hears for itself if that fails.
+      await Promise.allSettled([loading]);
+      await untilIdle(() => queue.hasWrites);
+      connection.close();
+    },
   };
-}
-
-/** Has the shape of Prisma's client, and leaves it to `schedule` to make each call. */
-function clientThrough(schedule: (call: Call, method: string) => Promise<unknown>): Client {
-  const methodOf =
-    (model: string | undefined, method: string) =>
-    (...args: unknown[]): Promise<unknown> =>
-      schedule((prisma) => {
-        const owner: Methods = model === undefined ? prisma : Reflect.get(prisma, model);
-        return Reflect.apply(owner[method] as Methods[string], owner, args);
-      }, method);
-  return withMembers((name) =>
-    name.startsWith('$') ? methodOf(undefined, name) : withMembers((method) => methodOf(name, method)),
-  ) as Client;
-}
-
-function withMembers(memberFor: (name: string) => unknown): object {
-  // With a `then`, it would be taken for a promise.
-  const get = (target: object, name: string | symbol): unknown =>
-    typeof name === 'symbol' || name === 'then' || name in target
-      ? Reflect.get(target, name)
-      : memberFor(name);
-  return new Proxy({}, { get });
 }
 
 /** A time is stored as Prisma stores it. */
 function encode(value: SqlValue): unknown {
   return value instanceof Date ? value.toISOString().replace('Z', '+00:00') : (value ?? null);
+}
+
+function toDate(value: string | number): Date {
+  return new Date(typeof value === 'string' && ZONELESS_TIME.test(value) ? `${value}Z` : value);
 }
 
 function decode({ columns, columnTypes, rows }: Result): Record<string, unknown>[] {

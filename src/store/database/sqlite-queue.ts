@@ -1,14 +1,12 @@
 import { AsyncResource } from 'node:async_hooks';
-import { MINUTE_MS } from '../../core/clock.js';
 import { describeError } from '../../core/errors.js';
 import { isSqliteBusy, TransactionLost } from './errors.js';
 import type { Result, SqliteConnection, SqliteTransaction, Statement } from './sqlite-connection.js';
 import type { TransactionOptions } from './types.js';
+import { withinLimit } from './waits.js';
 
 /** A commit takes in no more writes after this long, so that timers and sockets get their turn. */
 const GROUP_MS = 10;
-/** It frees the connection from a transaction that waits on itself. */
-const TRANSACTION_LIMIT_MS = MINUTE_MS;
 
 /** Runs a statement in the caller's transaction, and refuses once that has ended. */
 export type Run = (statement: Statement) => Result;
@@ -33,6 +31,10 @@ export class SqliteQueue {
 
   constructor(connection: SqliteConnection) {
     this.#connection = connection;
+  }
+
+  get hasWrites(): boolean {
+    return this.#isCommitDue;
   }
 
   /** For work that needs no transaction, while none is open. */
@@ -138,14 +140,6 @@ async function perform(
     }
   };
   return followsOthers && write.kind !== 'statement' ? transaction.savepoint(work) : work();
-}
-
-function withinLimit<T>(work: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const expire = (): void => reject(new TransactionLost('The transaction took too long, and was undone.'));
-    const timer = setTimeout(expire, TRANSACTION_LIMIT_MS);
-    work.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
 }
 
 function lostWith(cause: unknown): TransactionLost {

@@ -24,6 +24,8 @@ export interface Database {
   readonly dialect: Dialect;
   /** Never part of a transaction. On SQLite it waits for an open one, so do not await it inside one. */
   readonly client: Client;
+  /** Plain SQL that is given this as its `tx` waits for no other work. On SQLite, which renews nothing, it is absent. */
+  readonly forRenewals?: Client;
   /** On PostgreSQL only: for a library that keeps its own pool. `pool` holds the password. */
   readonly postgres?: { pool: PoolConfig; schema: string };
   /**
@@ -38,5 +40,6 @@ export interface Database {
   execute(sql: string, params: readonly SqlValue[], tx?: Client): Promise<number>;
   /** Rejects unless the database answers. */
   ping(): Promise<void>;
+  /** The writes that are waiting get a few seconds to finish first. */
   close(): Promise<void>;
 }

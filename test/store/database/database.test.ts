@@ -1,10 +1,5 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import {
-  type Client,
-  type Database,
-  isStoreOutage,
-  isUniqueViolation,
-} from '../../../src/store/database/index.js';
+import { type Client, type Database, isStoreOutage } from '../../../src/store/database/index.js';
 import { describeEachDatabase } from '../../support/database.js';
 
 const DUE = new Date('2030-01-02T03:04:05.678Z');
@@ -72,6 +67,67 @@ describeEachDatabase('the database', (open) => {
     expect(await database.transaction((tx) => database.query(sql, [bytes, DUE], tx))).toStrictEqual(expected);
   });
 
+  it('reads the same values from a write as from a read, and a time without a zone as UTC', async () => {
+    vi.stubEnv('TZ', 'Asia/Kathmandu');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const database = await open();
+    // The form in which CURRENT_TIMESTAMP is stored.
+    const insert = `INSERT INTO agents (id, name, "character", "createdAt", "updatedAt")
+      VALUES ('a', ?, '', '2030-01-02 03:04:05', CURRENT_TIMESTAMP)`;
+    const columns = 'name, enabled, "createdAt"';
+    const expected = [{ name: '\uFFFD', enabled: true, createdAt: new Date('2030-01-02T03:04:05Z') }];
+
+    expect(await database.query(`${insert} RETURNING ${columns}`, ['\uD83D'])).toEqual(expected);
+    expect(await database.query(`SELECT ${columns} FROM agents`, [])).toEqual(expected);
+  });
+
+  it('keeps a time past the year 9999, as from a caller who counts microseconds', async () => {
+    const database = await open();
+    const dueAt = new Date(DUE.getTime() * 1000);
+    await database.execute(INSERT, ['a', dueAt]);
+    expect(await database.query('SELECT "dueAt" FROM schedules WHERE "dueAt" = ?', [dueAt])).toEqual([
+      { dueAt },
+    ]);
+  });
+
+  it('finishes the writes that are waiting before it closes, and takes none afterwards', async () => {
+    const database = await open();
+    const writes = Array.from({ length: 12 }, (_, index) => [
+      database.execute(INSERT, [`plain ${index}`, DUE]),
+      database.transaction((tx) => add(tx, `in a transaction ${index}`)),
+    ]).flat();
+    const outcomes = Promise.allSettled(writes);
+    await database.close();
+
+    expect(await ids(await open())).toHaveLength(writes.length);
+    expect((await outcomes).filter(({ status }) => status === 'rejected')).toEqual([]);
+    await failureOf(add(database.client, 'late'));
+    await failureOf(database.execute(INSERT, ['late', DUE]));
+  });
+
+  it("keeps each of many transactions' Prisma calls with its own plain SQL", async () => {
+    const database = await open();
+    const attempt = (id: string, isKept: boolean) =>
+      database.transaction(async (tx) => {
+        await database.execute(INSERT, [id, DUE], tx);
+        await tx.schedule.findUniqueOrThrow({ where: { id } });
+        // Prisma opens a transaction of its own for a nested write.
+        await tx.room.create({
+          data: { id, source: 'test', type: 'DM', participants: { create: { entityId: 'e' } } },
+        });
+        expect(await database.query('SELECT id FROM rooms WHERE id = ?', [id], tx)).toEqual([{ id }]);
+        if (!isKept) throw new Error('no');
+      });
+    const all = [...'abcdefghijklmn'];
+    const kept = all.filter((_, index) => index % 2 === 0);
+    await Promise.allSettled(all.map((id) => attempt(id, kept.includes(id))));
+
+    expect(await ids(database)).toEqual(kept);
+    expect(await database.query('SELECT "roomId" FROM participants ORDER BY 1', [])).toEqual(
+      kept.map((roomId) => ({ roomId })),
+    );
+  });
+
   it("keeps a plain write out of another caller's transaction", async () => {
     const database = await open();
     let plain: Promise<unknown> | undefined;
@@ -110,7 +166,7 @@ describeEachDatabase('the database', (open) => {
     expect(await client.participant.count()).toBe(0);
   });
 
-  it('tells a duplicate from a bug, and takes neither for an outage', async () => {
+  it('takes neither a duplicate nor a bug for an outage', async () => {
     const database = await open();
     await add(database.client, 'a');
     const duplicates = [
@@ -124,13 +180,12 @@ describeEachDatabase('the database', (open) => {
       await failureOf(database.query('SELECT * FROM nowhere', [])),
       await failureOf(database.execute(INSERT, ['b', null])),
       await failureOf(add(ended, 'late')),
+      await failureOf(database.execute(INSERT, ['late', DUE], ended)),
       new TypeError('x'),
       Object.assign(new Error("a platform's socket"), { code: 'ECONNRESET' }),
       Object.assign(new Error("a platform's refusal"), { code: 53000 }),
       undefined,
     ];
-    expect(duplicates.map(isUniqueViolation)).toEqual([true, true, true]);
-    expect(bugs.filter(isUniqueViolation)).toEqual([]);
     expect([...duplicates, ...bugs].filter(isStoreOutage)).toEqual([]);
   });
 

@@ -127,6 +127,32 @@ describeOnPostgres('PostgreSQL', () => {
     expect(await database.client.agent.count()).toBe(0);
   });
 
+  it('waits like a full disk when a table has no numbers left, and says why', async () => {
+    const database = await openTestDatabase(freshSchema());
+    const erase = () =>
+      database.transaction(async (tx) => {
+        await add(tx, 'a');
+        await database.execute(`INSERT INTO erasures ("subject", "dueAt") VALUES ('{}', now())`, [], tx);
+      });
+    await database.query(`SELECT setval('erasures_seq_seq', 2147483647)`, []);
+
+    for (const write of [
+      erase,
+      () => database.client.erasure.create({ data: { subject: '{}', dueAt: new Date() } }),
+    ]) {
+      await expect(write()).rejects.toThrow('The table erasures has used up its row numbers');
+      await expect(write()).rejects.toSatisfy(isStoreOutage);
+    }
+    expect(await database.client.agent.count()).toBe(0);
+  });
+
+  it('frees the connection from a transaction that waits on itself', async () => {
+    const database = await openWithLimits(freshSchema(), { transactionMs: 200 });
+    const stuck = database.transaction((tx) => add(tx, 'undone').then(() => new Promise(() => {})));
+    await expect(stuck).rejects.toSatisfy(isStoreOutage);
+    await add(database.client, 'undone');
+  });
+
   it('takes the locks of a frozen transaction away, and commits none of it', async () => {
     const location = freshSchema();
     const frozen = await openWithLimits(location, { idleInTransactionMs: 300 });
