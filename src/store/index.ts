@@ -23,6 +23,7 @@ import { OutboxRepository } from './outbox.js';
 import { ParticipantRepository } from './participants.js';
 import { ReflectionRepository } from './reflections.js';
 import { RelationshipRepository } from './relationships.js';
+import { RenewalRepository } from './renewals.js';
 import { RoomDirectory } from './room-directory.js';
 import { RoomRepository } from './rooms.js';
 import { ScheduleRepository } from './schedules.js';
@@ -114,10 +115,12 @@ export class Repositories {
 
 export class Store extends Repositories {
   readonly database: Database;
+  readonly renewals: RenewalRepository;
 
   constructor(database: Database) {
     super(sessionOn(database));
     this.database = database;
+    this.renewals = new RenewalRepository(sessionOn(database, database.forRenewals));
   }
 
   /** `work` must use only the repositories that it is given, and wait on nothing but them. */

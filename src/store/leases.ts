@@ -6,7 +6,7 @@ export interface Tenure {
   epoch: number;
 }
 
-const IN_MS = `clock_timestamp() + ?::int * interval '1 millisecond'`;
+export const IN_MS = `clock_timestamp() + ?::int * interval '1 millisecond'`;
 
 /** PostgreSQL only. Every time here is the database's, so the machines' clocks need not agree. */
 export class LeaseRepository extends Repository {
@@ -26,12 +26,6 @@ export class LeaseRepository extends Repository {
       [name, holder, forMs, name, holder],
     );
     return tenure;
-  }
-
-  /** False if it has changed hands. */
-  async renew({ name, epoch }: Tenure, forMs: number): Promise<boolean> {
-    const sql = `UPDATE leases SET "expiresAt" = ${IN_MS} WHERE "name" = ? AND "epoch" = ?`;
-    return (await this.session.execute(sql, [forMs, name, epoch])) > 0;
   }
 
   /** Holds up a takeover until the transaction ends, but not a renewal, which a long one would starve. */

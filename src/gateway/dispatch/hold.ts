@@ -55,7 +55,7 @@ export class RoomHold {
     const taken = await store.rooms.take(roomId);
     if (!taken) return undefined;
     const isStillHeld = ({ rooms }: Repositories): Promise<boolean> => rooms.isStillHeld(roomId, taken.epoch);
-    const renew = (): Promise<boolean> => isStillHeld(store);
+    const renew = (): Promise<boolean> => store.renewals.room({ id: roomId, epoch: taken.epoch });
     const grip = new Grip({ what: 'this room', since, timing: ROOM_TIMING, logger, renew, isStillHeld });
     return new RoomHold(context, taken.room, halted, grip);
   }

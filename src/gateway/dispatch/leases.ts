@@ -15,11 +15,13 @@ const RELEASE_TIMEOUT_MS = 2000;
 /** Leases in PostgreSQL, which expire unless they are renewed. */
 export class SharedLeases implements Leases {
   readonly #rows: LeaseRepository;
+  readonly #renewals: Store['renewals'];
   readonly #logger: Logger;
   readonly #timing: LeaseTiming;
 
   constructor(store: Store, logger: Logger, timing: LeaseTiming = LEASE_TIMING) {
     this.#rows = new LeaseRepository(store.session);
+    this.#renewals = store.renewals;
     this.#logger = logger;
     this.#timing = timing;
   }
@@ -52,7 +54,7 @@ export class SharedLeases implements Leases {
       since,
       timing: this.#timing,
       logger: this.#logger,
-      renew: () => this.#rows.renew(tenure, this.#timing.expiresAfterMs),
+      renew: () => this.#renewals.lease({ ...tenure, forMs: this.#timing.expiresAfterMs }),
       isStillHeld: (tx) => new LeaseRepository(tx.session).isStillHeld(tenure),
     });
     return {
