@@ -32,7 +32,6 @@ export type { Attachment, Content, Memory, MemoryMetadata, Metadata, TargetInfo 
 export { ChannelType, MemoryType } from './core/memory.js';
 export type { Dialect, Span, TextLimits, TextPart } from './format/types.js';
 export type { ConnectionState, ConnectionStatus } from './gateway/connection.js';
-export type { ModelProvider } from './models/types.js';
 export type {
   Agent,
   Component,

@@ -103,6 +103,7 @@ export class Agent {
     return toStream(this[EXECUTE](input, opts, { streams: true }));
   }
 
+  /** @internal */
   async *[EXECUTE](input: MessageContent, opts: RunOpts, host: RunHost): Execution {
     return yield* new AgentRun(this.#setup, input, opts, host).execute();
   }

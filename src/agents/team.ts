@@ -74,6 +74,7 @@ export class Team {
     return toStream(this[EXECUTE](input, opts, { streams: true }));
   }
 
+  /** @internal */
   async *[EXECUTE](input: MessageContent, opts: RunOpts, host: RunHost): Execution {
     requireInput(input);
     const run = new Run(this.name, opts, host);

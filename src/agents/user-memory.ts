@@ -37,6 +37,7 @@ export interface UserFact {
 
 /** What is known about each user, across their sessions. */
 export class UserMemory {
+  /** @internal */
   readonly model: ModelProvider | undefined;
   readonly #ownStorage: StorageDriver;
   readonly #maxFacts: number;

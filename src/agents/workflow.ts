@@ -58,6 +58,7 @@ export class Workflow<TState extends object = Record<string, unknown>> {
   }
 
   /** The answer is `state.output` if a step set that to text, and else the last agent step's words. */
+  /** @internal */
   async *[EXECUTE](input: MessageContent, opts: RunOpts, host: RunHost): Execution {
     const run = new Run(this.name, opts, host);
     const journal = host.journal ?? journalInMemory();

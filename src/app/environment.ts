@@ -1,4 +1,3 @@
-import type { DestinationStream } from 'pino';
 import type { Character } from '../character/types.js';
 import { readDotenv } from '../config/dotenv.js';
 import { Settings } from '../config/settings.js';
@@ -14,7 +13,7 @@ export interface EnvironmentOptions {
   env?: Record<string, string | undefined>;
   clock?: Clock;
   /** Gets one line of JSON for each entry. Standard error by default. */
-  logTo?: DestinationStream;
+  logTo?: { write(line: string): void };
 }
 
 /** What the whole process shares, read once. */

@@ -1,6 +1,9 @@
-import type { Runnable } from '../agents/run/host.js';
+import type { Agent } from '../agents/agent.js';
+import type { Team } from '../agents/team.js';
+import type { Workflow } from '../agents/workflow.js';
 import type { Connector } from '../connectors/contract.js';
 import type { LogLevel } from '../core/logger.js';
+import type { Loose } from '../core/memory.js';
 import type { ModelProvider } from '../models/types.js';
 import type { Plugin, SandboxAuditEvent } from '../runtime/eliza/index.js';
 import { type Environment, type EnvironmentOptions, readEnvironment } from './environment.js';
@@ -17,9 +20,9 @@ export interface AgentExtras {
 /** Agents, Teams and Workflows from `troupe-gateway/agents`, each under the name of a character. */
 export interface Casting {
   /** Each answers messages in place of its character's own model and tools. */
-  responders?: Readonly<Record<string, Runnable>>;
+  responders?: Readonly<Record<string, Agent | Team | Workflow<Loose>>>;
   /** Each writes its character's posts. */
-  posters?: Readonly<Record<string, Runnable>>;
+  posters?: Readonly<Record<string, Agent | Team | Workflow<Loose>>>;
 }
 
 /** What a gateway can be given in code. */

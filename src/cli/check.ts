@@ -18,6 +18,7 @@ import { TroupeError } from '../core/errors.js';
 import { silentLogger } from '../core/logger.js';
 import { Secrets } from '../core/secrets.js';
 import { reviewPlugin } from './check-plugins.js';
+import { jsonOf } from './printing.js';
 
 interface CheckOptions {
   json?: boolean;
@@ -50,7 +51,7 @@ export async function check(files: string[], options: CheckOptions): Promise<num
   const warnings = levels.filter((level) => level === 'warning').length;
   const ok = errors === 0 && !(options.strict && warnings > 0);
   const text = options.json
-    ? JSON.stringify({ ok, ...report }, undefined, 2)
+    ? jsonOf({ ok, ...report })
     : [...paragraphsOf(report), verdict(errors, warnings, ok)].join('\n\n');
   process.stdout.write(`${secrets.redact(text)}\n`);
   return ok ? 0 : 1;

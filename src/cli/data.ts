@@ -1,5 +1,4 @@
 import { createReadStream } from 'node:fs';
-import { constants } from 'node:os';
 import { type Environment, readEnvironment, storeLocationOf } from '../app/environment.js';
 import { describeError, TroupeError } from '../core/errors.js';
 import type { Secrets } from '../core/secrets.js';
@@ -13,9 +12,9 @@ import {
   restoreData,
 } from '../store/transfer/index.js';
 import { describeLocation } from '../store/transfer/location.js';
+import { INTERRUPTED, TERMINATED } from './signals.js';
 
 const PIPE = '-';
-const SIGNALLED = 128;
 
 /** Standard output is for the export itself, or the name of a backup. */
 function tell(text: string): void {
@@ -34,8 +33,7 @@ async function attempt(
   work: (installation: Installation, environment: Environment) => Promise<void>,
 ): Promise<number> {
   // Exiting, unlike dying of the signal, removes the half-written file.
-  for (const signal of ['SIGINT', 'SIGTERM'] as const)
-    process.once(signal, () => process.exit(SIGNALLED + constants.signals[signal]));
+  process.once('SIGINT', () => process.exit(INTERRUPTED)).once('SIGTERM', () => process.exit(TERMINATED));
   const environment = readEnvironment({});
   const dataDir = environment.settings.get('TROUPE_DATA_DIR');
   try {

@@ -4,6 +4,7 @@ import { TroupeError } from '../core/errors.js';
 import { pathsOrDefault } from './character-paths.js';
 import { withStdoutDiverted } from './check.js';
 import { type DoctorFinding, examine } from './doctor/examine.js';
+import { jsonOf } from './printing.js';
 
 const LEVEL_WIDTH = 9;
 const SUBJECT_WIDTH = 10;
@@ -12,7 +13,7 @@ const SUBJECT_WIDTH = 10;
 export async function doctor(files: readonly string[], { json }: { json?: boolean }): Promise<number> {
   const findings = await withStdoutDiverted(() => examineHere(files));
   const ok = findings.every(({ level }) => level !== 'error');
-  process.stdout.write(`${json ? JSON.stringify({ ok, findings }, undefined, 2) : describe(findings)}\n`);
+  process.stdout.write(`${json ? jsonOf({ ok, findings }) : describe(findings)}\n`);
   return ok ? 0 : 1;
 }
 

@@ -16,8 +16,7 @@ import { Cancelled, type InitOptions, type Interview, unattended } from './init/
 import { makePlan, type Plan } from './init/plan.js';
 import { shellWord, UNIT_FILE, unitCommands } from './init/systemd.js';
 import { aboutCode } from './operators.js';
-
-const INTERRUPTED = 130;
+import { INTERRUPTED } from './signals.js';
 
 interface Shell extends Pick<Interview, 'folder' | 'env' | 'clock'> {
   input: Readable & { isTTY?: boolean };

@@ -29,10 +29,10 @@ program
 program
   .command('doctor')
   .description('Try each credential, model and the database, and say what would keep the bot silent.')
-  .argument('[files...]', 'character files or folders (default: ./characters, else the bundled ones)')
+  .argument('[paths...]', 'character files or folders (default: ./characters, else the bundled ones)')
   .option('--json', 'print the findings as JSON')
-  .action(async (files: string[], options: { json?: boolean }) =>
-    exit(await (await import('./doctor.js')).doctor(files, options)),
+  .action(async (paths: string[], options: { json?: boolean }) =>
+    exit(await (await import('./doctor.js')).doctor(paths, options)),
   );
 
 program
@@ -63,11 +63,11 @@ program
 program
   .command('check')
   .description('Validate characters offline.')
-  .argument('<files...>', 'character files or folders')
+  .argument('<paths...>', 'character files or folders')
   .option('--json', 'print the findings as JSON')
   .option('--strict', 'fail on warnings too')
-  .action(async (files: string[], options: { json?: boolean; strict?: boolean }) =>
-    exit(await (await import('./check.js')).check(files, options)),
+  .action(async (paths: string[], options: { json?: boolean; strict?: boolean }) =>
+    exit(await (await import('./check.js')).check(paths, options)),
   );
 
 program

@@ -8,6 +8,7 @@ import type { Store } from '../store/index.js';
 import { OperatorRepository } from '../store/operators.js';
 import { shellUser } from './actor.js';
 import { withLiveStore } from './live-store.js';
+import { jsonOf, utcTime } from './printing.js';
 
 const USAGE = 'Run troupe operators, troupe operators code, or troupe operators remove telegram:123456789.';
 
@@ -45,19 +46,23 @@ function configured({ settings }: Environment): string[] {
 async function list(store: Store, environment: Environment, json: boolean | undefined): Promise<string> {
   const appointed = await new OperatorRepository(store.session).list();
   const all = [
-    ...configured(environment).map((person) => ({ person, by: 'setting', since: undefined })),
-    ...appointed.map(({ person, createdAt }) => ({ person, by: 'code', since: createdAt.toISOString() })),
+    ...configured(environment).map((person) => ({ person, by: 'setting' as const, since: undefined })),
+    ...appointed.map(({ person, createdAt }) => ({
+      person,
+      by: 'code' as const,
+      since: createdAt.getTime(),
+    })),
   ];
   const named = await Promise.all(
     all.map(async (each) => ({ ...each, name: await store.entities.displayName(idOf(each.person)) })),
   );
-  if (json) return JSON.stringify(named, undefined, 2);
+  if (json) return jsonOf(named);
   if (named.length === 0) return 'There is no operator. To become one: troupe operators code';
   const setting = environment.settings.sourceOf('TROUPE_OPERATORS');
   return named
     .map(({ person, name, since }) =>
       // People choose their names, and must not be able to drive the terminal.
-      [person, name?.replace(/\p{C}/gu, ' '), since ? `by a code, ${since}` : setting]
+      [person, name?.replace(/\p{C}/gu, ' '), since ? `by a code, ${utcTime(since)}` : setting]
         .filter(Boolean)
         .join('  '),
     )

@@ -11,10 +11,14 @@ export function printLines(lines: readonly string[]): void {
 }
 
 /** JSON escapes only the first 32 controls by itself. */
-export function printJson(value: unknown): void {
+export function jsonOf(value: unknown): string {
   const escaped = (mark: string): string =>
     mark === '\n' ? mark : `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  process.stdout.write(`${JSON.stringify(value, null, 2).replace(UNSAFE, escaped)}\n`);
+  return JSON.stringify(value, null, 2).replace(UNSAFE, escaped);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${jsonOf(value)}\n`);
 }
 
 export function utcTime(at: number): string {

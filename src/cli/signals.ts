@@ -1,6 +1,8 @@
 /** Under `npm start`, one Ctrl-C arrives twice: from the terminal, and from npm. */
 const ECHO_MS = 1000;
+/** The exit codes that a shell gives for SIGINT and SIGTERM. */
 export const INTERRUPTED = 130;
+export const TERMINATED = 143;
 
 /** Resolves at the first SIGTERM or SIGINT. A later Ctrl-C ends the process at once, which loses nothing. */
 export function untilSignalled(): Promise<void> {

@@ -75,7 +75,7 @@ export async function replayRoom(
 
 function turnCountOf(text = String(DEFAULT_TURNS)): number {
   if (/^[1-9]\d*$/.test(text) && Number(text) <= MAX_TURNS) return Number(text);
-  throw new TroupeError('BAD_OPTION', `--turns must be a whole number from 1 to ${MAX_TURNS}.`);
+  throw new TroupeError('USAGE', `--turns must be a whole number from 1 to ${MAX_TURNS}.`);
 }
 
 async function listRooms(store: Store, json: boolean | undefined): Promise<number> {

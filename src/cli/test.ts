@@ -37,7 +37,7 @@ export async function test(paths: readonly string[], options: TestOptions): Prom
   const signalled = untilSignalled();
   if (options.replay !== undefined)
     return (await import('./test-replay.js')).replayRoom(environment, paths, options, signalled);
-  if (options.turns !== undefined) throw new TroupeError('BAD_OPTION', '--turns goes with --replay.');
+  if (options.turns !== undefined) throw new TroupeError('USAGE', '--turns goes with --replay.');
   const results: ScenarioResult[] = [];
   for (const file of new Set((paths.length > 0 ? paths : [OWN_FOLDER]).flatMap(scenariosAt))) {
     const result = await Promise.race([runScenario(file, environment), signalled]);
@@ -48,7 +48,7 @@ export async function test(paths: readonly string[], options: TestOptions): Prom
   const failed = results.filter(({ passed }) => !passed).length;
   const spent = sumOf(results.map((result) => result.spent));
   const bill = spent.tokens > 0 ? `Spent ${describeCost(spent)}.` : 'Nothing was spent.';
-  if (options.json) printJson({ passed: failed === 0, spent, scenarios: results });
+  if (options.json) printJson({ ok: failed === 0, spent, scenarios: results });
   else printLines(['', `${results.length - failed} passed, ${failed} failed. ${bill}`]);
   return failed === 0 ? 0 : 1;
 }

@@ -1,7 +1,6 @@
 import type { ChatAddress, LocalFile, Place } from '../core/chat.js';
 import type { Clock } from '../core/clock.js';
 import { TroupeError } from '../core/errors.js';
-import type { Logger } from '../core/logger.js';
 import type { TextLimits, TextPart } from '../format/types.js';
 import type { Abilities } from './abilities.js';
 import type { InboundEvent } from './events.js';
@@ -54,9 +53,18 @@ export interface BotIdentity {
   username?: string;
 }
 
+interface LogEntry {
+  (message: string): void;
+  /** Give a failure as `{ err }`. */
+  (fields: object, message: string): void;
+}
+
+/** The gateway's log. It strikes out the secrets that it knows. */
+export type ConnectorLogger = Record<'debug' | 'info' | 'warn' | 'error', LogEntry>;
+
 /** What the gateway offers a connector. */
 export interface ConnectorHost {
-  readonly logger: Logger;
+  readonly logger: ConnectorLogger;
   readonly clock: Clock;
 
   /**

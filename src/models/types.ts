@@ -123,7 +123,10 @@ export interface ModelProvider {
   generate(messages: ChatMessage[], options?: ModelConfig): Promise<ModelResponse>;
   /** Ends with a `finish` chunk or throws. An abort throws the signal's reason. */
   stream(messages: ChatMessage[], options?: ModelConfig): AsyncGenerator<StreamChunk>;
-  /** Loads the SDK ahead of the first reply. Makes no request. */
+  /**
+   * Loads the SDK ahead of the first reply. Makes no request.
+   * @internal
+   */
   preload?(): Promise<void>;
 }
 

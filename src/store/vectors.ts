@@ -156,5 +156,5 @@ export function isVector(values: readonly number[]): boolean {
 
 function checkVector(values: readonly number[]): void {
   if (isVector(values)) return;
-  throw new TroupeError('INVALID_VECTOR', 'An embedding must be a list of one or more finite numbers.');
+  throw new TroupeError('BAD_VECTOR', 'An embedding must be a list of one or more finite numbers.');
 }

@@ -29,7 +29,6 @@ export {
   startModelSimulator,
 } from './model/index.js';
 export type * from './platform.js';
-export { RecordingHost } from './recording-host.js';
 export { type SlackSimulator, type SlackSimulatorOptions, startSlackSimulator } from './slack/index.js';
 export {
   startTelegramSimulator,

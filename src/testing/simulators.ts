@@ -11,8 +11,7 @@ export interface Bot {
 const STARTERS = {
   discord: async (bot) => (await import('./discord/index.js')).startDiscordSimulator({ bot }),
   telegram: async (bot) => (await import('./telegram/index.js')).startTelegramSimulator({ bot }),
-  slack: async ({ name, username }) =>
-    (await import('./slack/index.js')).startSlackSimulator({ botName: name, botHandle: username }),
+  slack: async (bot) => (await import('./slack/index.js')).startSlackSimulator({ bot }),
   twitter: async (bot) => (await import('./twitter/index.js')).startTwitterSimulator({ bot }),
 } satisfies Record<string, (bot: Bot) => Promise<PlatformSimulator>>;
 

@@ -72,7 +72,7 @@ export async function startCommunity() {
     forThisTest(startModelSimulator({ script })),
     forThisTest(startDiscordSimulator({ bot, clock })),
     forThisTest(startTelegramSimulator({ bot, clock })),
-    forThisTest(startSlackSimulator({ botName: bot.name, botHandle: bot.username })),
+    forThisTest(startSlackSimulator({ bot })),
     forThisTest(startTwitterSimulator({ bot })),
   ]);
   const ada = JSON.parse(readFileSync(join(packageRoot, 'characters/ada.character.json'), 'utf8'));

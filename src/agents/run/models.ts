@@ -1,13 +1,7 @@
 import { abandonOnAbort } from '../../core/deadline.js';
 import { callChunks, streamingProvider } from '../../models/answer.js';
 import { textOf } from '../../models/content.js';
-import type {
-  ChatMessage,
-  ModelConfig,
-  ModelProvider,
-  ModelResponse,
-  StreamChunk,
-} from '../../models/types.js';
+import type { ChatMessage, ModelProvider, ModelResponse, StreamChunk } from '../../models/types.js';
 import { estimateTokens, promptText } from '../../models/usage.js';
 import { type RetryConfig, withRetry } from '../retry.js';
 import { splitTurns } from './history.js';
@@ -22,8 +16,7 @@ interface ModelUse {
 
 /** A model as one run uses it: with the run's key and signal, retried, and wrapped by the host. */
 export function modelForRun(model: ModelProvider, { host, signal, apiKey, retry }: ModelUse): ModelProvider {
-  const ask = host.streams ? askForStream : askForWhole;
-  const retried = streamingProvider(model, (messages, config) => ask(model, messages, config, retry));
+  const retried = host.streams ? askingForStreams(model, retry) : askingForWholes(model, retry);
   const wrapped = host.wrapModel?.(retried) ?? retried;
   return streamingProvider(model, (messages, config) =>
     wrapped.stream(messages, { ...config, apiKey, signal }),
@@ -40,24 +33,21 @@ export function keyFor(
 }
 
 /** Tries again only until the first chunk: after that, a second attempt would show text twice. */
-async function* askForStream(
-  model: ModelProvider,
-  messages: ChatMessage[],
-  config: ModelConfig,
-  retry: ModelUse['retry'],
-): AsyncGenerator<StreamChunk> {
-  const { signal } = config;
-  const open = async (): Promise<[AsyncGenerator<StreamChunk>, IteratorResult<StreamChunk>]> => {
-    const stream = untilAborted(model.stream(messages, config), signal);
-    return [stream, await stream.next()];
-  };
-  const [stream, first] = await withRetry(open, { ...retry, signal });
-  try {
-    if (!first.done) yield first.value;
-    yield* stream;
-  } finally {
-    await stream.return(undefined);
-  }
+function askingForStreams(model: ModelProvider, retry: ModelUse['retry']): ModelProvider {
+  return streamingProvider(model, async function* (messages, config) {
+    const { signal } = config;
+    const open = async (): Promise<[AsyncGenerator<StreamChunk>, IteratorResult<StreamChunk>]> => {
+      const stream = untilAborted(model.stream(messages, config), signal);
+      return [stream, await stream.next()];
+    };
+    const [stream, first] = await withRetry(open, { ...retry, signal });
+    try {
+      if (!first.done) yield first.value;
+      yield* stream;
+    } finally {
+      await stream.return(undefined);
+    }
+  });
 }
 
 /** A user's own provider may take no notice of the signal. */
@@ -77,15 +67,12 @@ async function* untilAborted<T>(
   }
 }
 
-async function* askForWhole(
-  model: ModelProvider,
-  messages: ChatMessage[],
-  config: ModelConfig,
-  retry: ModelUse['retry'],
-): AsyncGenerator<StreamChunk> {
-  const { signal } = config;
-  const answer = withRetry(() => model.generate(messages, config), { ...retry, signal });
-  yield* chunksOf(await (signal ? abandonOnAbort(answer, signal) : answer));
+function askingForWholes(model: ModelProvider, retry: ModelUse['retry']): ModelProvider {
+  return streamingProvider(model, async function* (messages, config) {
+    const { signal } = config;
+    const answer = withRetry(() => model.generate(messages, config), { ...retry, signal });
+    yield* chunksOf(await (signal ? abandonOnAbort(answer, signal) : answer));
+  });
 }
 
 function* chunksOf({

@@ -18,6 +18,7 @@ export class BackedVectorStore implements VectorStore {
   readonly #name: string;
   readonly #collection: string;
 
+  /** @internal */
   constructor(backend: VectorBackend, embedder?: EmbeddingProvider, collection = 'default') {
     this.embedder = embedder;
     this.#backend = backend;

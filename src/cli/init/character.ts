@@ -40,8 +40,7 @@ function pathFor(name: string): string {
 export async function chooseCharacter(interview: Interview): Promise<Casting> {
   const { options, ask, folder } = interview;
   const isNew = options.name !== undefined || options.bio !== undefined;
-  if (isNew && options.character !== undefined)
-    throw new TroupeError('FLAG_INVALID', `${OTHERWISE}, but not both.`);
+  if (isNew && options.character !== undefined) throw new TroupeError('USAGE', `${OTHERWISE}, but not both.`);
   if (isNew) return invent(interview);
   if (options.character !== undefined) return cast(interview, options.character);
   const bundled = bundledNames().map((stem) => {
@@ -78,7 +77,7 @@ async function cast(interview: Interview, wanted: string): Promise<Casting> {
   if (isFile) return load(interview, wanted);
   if (!bundledNames().includes(stem)) {
     const cure = `It must be a character file, or one of ${bundledNames().join(', ')}.`;
-    throw new TroupeError('FLAG_INVALID', `--character: there is no file "${wanted}". ${cure}`);
+    throw new TroupeError('USAGE', `--character: there is no file "${wanted}". ${cure}`);
   }
   const path = pathFor(stem);
   if (exists(join(folder, path))) {

@@ -79,6 +79,6 @@ export function unattended(output: Writable): Interviewer {
 /** Returns what a flag said, unless there is something wrong with it. */
 export function accepted(flag: string, value: string, object: Objector): string {
   const objection = object(value);
-  if (objection) throw new TroupeError('FLAG_INVALID', `${flag}: ${objection}`);
+  if (objection) throw new TroupeError('USAGE', `${flag}: ${objection}`);
   return value;
 }

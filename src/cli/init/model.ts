@@ -43,7 +43,7 @@ export async function chooseProvider(
   if (preset && OFFERED.includes(preset))
     return { preset, needsAddress: picked === COMPATIBLE || !preset.baseURL };
   throw new TroupeError(
-    'FLAG_INVALID',
+    'USAGE',
     `--provider must be one of ${choices.map(({ value }) => value).join(', ')}.`,
   );
 }
@@ -57,7 +57,7 @@ export function setUpModel(
   const namesItsOwn = /[\d:/-]/.test(modelRequestOf(character).model ?? '');
   if (namesItsOwn && interview.options.model !== undefined)
     throw new TroupeError(
-      'FLAG_INVALID',
+      'USAGE',
       `--model would do nothing: ${character.name} names one in settings.model.`,
     );
   const askFor = async (isRetry: boolean): Promise<Values> => {

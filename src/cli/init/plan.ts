@@ -38,7 +38,7 @@ export async function makePlan(interview: Interview): Promise<Plan> {
   const platforms = await choosePlatforms(interview, character);
   const hasDirectChats = platforms.some(({ source }) => source !== 'twitter');
   if (options.private && !hasDirectChats)
-    throw new TroupeError('FLAG_INVALID', '--private needs a platform with direct chats, and X is public.');
+    throw new TroupeError('USAGE', '--private needs a platform with direct chats, and X is public.');
   const gathered = [await setUpModel(interview, character, provider)];
   for (const platform of platforms) gathered.push(...(await setUpPlatform(interview, character, platform)));
   const isPrivate =

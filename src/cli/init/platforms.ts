@@ -14,7 +14,7 @@ export async function choosePlatforms(
   const offered = PLATFORMS.filter(({ source }) => named?.includes(source) ?? true);
   const keptOut = (what: string): TroupeError =>
     new TroupeError(
-      'FLAG_INVALID',
+      'USAGE',
       `${character.name} names other platforms, and would not join ${what}. Add it to "clients" in the character's file.`,
     );
   if (offered.length === 0) throw keptOut('any that Troupe has');
@@ -33,10 +33,7 @@ export async function choosePlatforms(
   const sources = picked.map((word) => {
     const source = SOURCE_BY_CLIENT.get(word.toLowerCase());
     if (!source)
-      throw new TroupeError(
-        'FLAG_INVALID',
-        `--platform takes discord, telegram, slack and x, not "${word}".`,
-      );
+      throw new TroupeError('USAGE', `--platform takes discord, telegram, slack and x, not "${word}".`);
     if (!offered.some((each) => each.source === source)) throw keptOut(word);
     return source;
   });

@@ -2,7 +2,7 @@ import { LogLevel, type Logger as SdkLogger, WebClient, type WebClientOptions } 
 import { SECOND_MS, systemClock } from '../../core/clock.js';
 import { withDeadline } from '../../core/deadline.js';
 import { TroupeError } from '../../core/errors.js';
-import type { Logger } from '../../core/logger.js';
+import type { ConnectorLogger } from '../contract.js';
 
 const DEFAULT_API_URL = 'https://slack.com/api/';
 const ANSWER_TIMEOUT_MS = 30 * SECOND_MS;
@@ -13,7 +13,7 @@ export class SlackApi {
   readonly #url: URL;
   readonly #logger: SdkLogger;
 
-  constructor(token: string, apiUrl: string | undefined, logger: Logger) {
+  constructor(token: string, apiUrl: string | undefined, logger: ConnectorLogger) {
     this.#token = token;
     this.#url = new URL(apiUrl ?? DEFAULT_API_URL);
     this.#logger = sdkLogger(logger);
@@ -61,7 +61,7 @@ export function inTime<T>(signal: AbortSignal, work: (signal: AbortSignal) => Pr
 }
 
 /** The SDK's debug lines hold whole messages and the socket's ticket. Its warnings repeat what it throws. */
-function sdkLogger(logger: Logger): SdkLogger {
+function sdkLogger(logger: ConnectorLogger): SdkLogger {
   const drop = (): void => undefined;
   const note = (...parts: unknown[]): void => logger.debug(`Slack SDK: ${parts.join(' ')}`);
   const getLevel = (): LogLevel => LogLevel.WARN;

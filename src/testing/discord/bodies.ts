@@ -54,7 +54,11 @@ export const commandsBody = z
   )
   .max(100);
 
-export type RegisteredCommand = z.infer<typeof commandsBody>[number];
+export interface RegisteredCommand {
+  name: string;
+  description: string;
+  options?: { type: number; name: string; description: string }[];
+}
 export type MessageBody = z.infer<typeof messageBody> & { files: LocalFile[]; crowdPings: string[] };
 
 export function check<T>(schema: z.ZodType<T>, value: unknown): T {

@@ -25,7 +25,7 @@ export async function startSlackSimulator(options: SlackSimulatorOptions = {}): 
   const overHttp = options.transport === 'http';
   const faults = new Faults();
   const violations: string[] = [];
-  const workspace = new Workspace(options.botName ?? 'Nova', options.botHandle ?? 'nova_bot');
+  const workspace = new Workspace(options.bot ?? { name: 'Nova', username: 'nova_bot' });
   const sockets = new SocketMode(violations, ackTimeoutMs);
   const requestUrl = new RequestUrl(ackTimeoutMs);
   const transport = overHttp ? requestUrl : sockets;

@@ -12,8 +12,7 @@ import type { DisconnectReason } from './socket-mode.js';
 import type { Json, UserTraits } from './workspace.js';
 
 export interface SlackSimulatorOptions {
-  botName?: string;
-  botHandle?: string;
+  bot?: { name: string; username: string };
   /** With `http`, `env` holds a signing secret and no app token, and events go to `deliverTo`'s URL. */
   transport?: 'socket' | 'http';
   /** The bot token's scopes. All of them by default. */

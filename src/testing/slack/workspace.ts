@@ -63,8 +63,8 @@ export class Workspace {
   #serial = 0;
   #lastMicros = 0;
 
-  constructor(botName: string, botHandle: string) {
-    this.bot = { id: 'U0NOVA', name: botName, username: botHandle };
+  constructor({ name, username }: Omit<SimUser, 'id'>) {
+    this.bot = { id: 'U0NOVA', name, username };
     this.users.set(this.bot.id, { ...this.bot, isBot: true });
   }
 

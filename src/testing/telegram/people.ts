@@ -3,7 +3,7 @@ import type { PlatformSimulator, SayOptions, SimChat, SimMessage, SimUser } from
 import { findEntities } from './params.js';
 import type { Json } from './refusal.js';
 import {
-  type ChatRecord,
+  type BotStatus,
   type MessageDetails,
   revise,
   type State,
@@ -30,7 +30,7 @@ export interface TelegramPeople extends Pick<PlatformSimulator, 'addUser' | 'ope
   /** Turns a basic group into a supergroup, and returns that. */
   migrate(group: SimChat, by: SimUser): SimChat;
   /** In a direct chat, `kicked` means blocked. */
-  setBotStatus(chat: SimChat, status: ChatRecord['botStatus'], by: SimUser): void;
+  setBotStatus(chat: SimChat, status: BotStatus, by: SimUser): void;
   setModerator(user: SimUser, isModerator: boolean): void;
   /** Serves the message's update again, even if the bot has confirmed it. */
   redeliver(message: SimMessage): void;

@@ -9,6 +9,8 @@ export interface Account extends SimUser {
   isModerator: boolean;
 }
 
+export type BotStatus = 'member' | 'administrator' | 'kicked';
+
 export interface ChatRecord {
   id: string;
   type: 'private' | 'group' | 'supergroup';
@@ -17,7 +19,7 @@ export interface ChatRecord {
   topics: Set<string>;
   messages: Map<string, TelegramMessage>;
   lastMessageId: number;
-  botStatus: 'member' | 'administrator' | 'kicked';
+  botStatus: BotStatus;
   migratedTo?: string;
 }
 

@@ -22,7 +22,7 @@ const run = (file: string, env = {}) =>
 
 test('the examples pass with no key', async () => {
   const { code, stdout } = await runCli(['test', '--json', join(packageRoot, 'examples/scenarios')]);
-  expect(JSON.parse(stdout)).toMatchObject({ passed: true, scenarios: [{ passed: true }, { passed: true }] });
+  expect(JSON.parse(stdout)).toMatchObject({ ok: true, scenarios: [{ passed: true }, { passed: true }] });
   expect(code).toBe(0);
 });
 
