@@ -1,25 +1,19 @@
 // Compares what the package offers with the snapshot in api/. With --update, writes the snapshot instead.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Setting } from '../../src/config/table/builders.js';
-import { SETTINGS } from '../../src/config/table/index.js';
 import { root, run, withScratchFolder } from '../lib/project.js';
+import { errorCodeLines, reasonLines } from './codes.js';
 import { chatCommandLines, commandLines } from './commands.js';
-import { routeLines } from './routes.js';
+import { exitCodeLines } from './exit-codes.js';
+import { jsonOutputLines } from './json-output.js';
+import { metricLines } from './metrics.js';
+import { refusalLines, routeLines } from './routes.js';
+import { settingLines } from './settings.js';
 import { declarations, exportedNames } from './types.js';
 
 const ADVICE = `
 The public API differs from the snapshot. A line that was removed or changed may break a program written against a
 release: keep the old form working. Then run "npm run api -- --update", and commit the result.`;
-
-function settingLines(): string[] {
-  return Object.entries<Setting>(SETTINGS)
-    .flatMap(([name, { type, aliases, default: fallback }]) => [
-      `${name}: ${type}${fallback === undefined ? '' : ` = ${JSON.stringify(fallback)}`}`,
-      ...aliases.map((alias) => `${name} is also read as ${alias}`),
-    ])
-    .sort();
-}
 
 async function pluginImportLines(): Promise<string[]> {
   return Object.keys(await import('../../src/app/eliza-core.js'))
@@ -32,7 +26,10 @@ const snapshot = {
   'types.txt': declarations(),
   'commands.txt': [...(await commandLines()), ...chatCommandLines()],
   'settings.txt': settingLines(),
-  'routes.txt': routeLines(),
+  'output.txt': [...(await exitCodeLines()), ...jsonOutputLines()],
+  'routes.txt': [...routeLines(), ...refusalLines()],
+  'metrics.txt': metricLines(),
+  'codes.txt': [...errorCodeLines(), ...reasonLines()],
 };
 
 function writeTo(folder: string): void {
@@ -44,7 +41,9 @@ if (process.argv.includes('--update')) writeTo(join(root, 'api'));
 else {
   await withScratchFolder(async (scratch: string) => {
     writeTo(scratch);
-    await run('git', ['diff', '--no-index', '--exit-code', 'api', scratch], { stdio: 'inherit' }).then(
+    await run('git', ['--no-pager', 'diff', '--no-index', '--exit-code', 'api', scratch], {
+      stdio: 'inherit',
+    }).then(
       () => console.log('The public API matches its snapshot.'),
       () => {
         console.error(ADVICE);

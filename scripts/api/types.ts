@@ -23,7 +23,10 @@ function exportsOf(file: ts.SourceFile): string[] {
     .flatMap(({ exportClause }) =>
       exportClause && ts.isNamedExports(exportClause) ? exportClause.elements : [],
     )
-    .map(({ name }) => name.text)
+    .map(({ name, propertyName = name }) => {
+      const declared = propertyName.text.replace(CLASH_SUFFIX, '');
+      return declared === name.text ? declared : `${name.text} = ${declared}`;
+    })
     .sort();
 }
 

@@ -1,6 +1,6 @@
 // The way from a fresh clone to a built package. Progress goes to standard error, to leave a command's own
 // output clean.
-import { lstatSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isFresh, isInstalled, remake } from './freshness.js';
 import { root, run, withScratchFolder } from './project.js';
@@ -69,8 +69,9 @@ export async function build({ withTypes }) {
 }
 
 /** Installs and builds whatever is missing or stale. A fresh build runs without the development tools. */
-export async function makeReady({ withTools }) {
-  const isBuilt = isFresh(root, BUNDLE);
+export async function makeReady({ withTools, withTypes = false }) {
+  const isBuilt =
+    isFresh(root, BUNDLE) && (!withTypes || existsSync(join(root, BUNDLE.output, 'index.d.ts')));
   if (!isInstalled(root, { withTools: withTools || !isBuilt })) await install();
-  if (!isBuilt) await build({ withTypes: false });
+  if (!isBuilt) await build({ withTypes });
 }

@@ -1,7 +1,7 @@
 import { readEnvironment } from '../app/environment.js';
 import { TroupeError } from '../core/errors.js';
 import { type Decision, decide, findByCode, UNKNOWN_CODE } from '../gateway/approvals/decide.js';
-import type { Details, Held } from '../gateway/approvals/held.js';
+import type { CallDetails, Details, Held } from '../gateway/approvals/held.js';
 import { factsOf, headlineOf } from '../gateway/approvals/wording.js';
 import type { Store } from '../store/index.js';
 import { shellUser } from './actor.js';
@@ -54,7 +54,16 @@ async function take(store: Store, code: string, decision: Decision): Promise<num
   return outcome?.isTaken ? 0 : 1;
 }
 
-function outline({ code, state, expiresAt, dueAt, details }: Held): object {
+interface Outline
+  extends Pick<Held, 'code' | 'state'>,
+    Pick<Details, 'kind' | 'agentName' | 'source' | 'chat' | 'asked'> {
+  call?: CallDetails['call'];
+  text?: string;
+  expiresAt?: number;
+  notBefore?: number;
+}
+
+function outline({ code, state, expiresAt, dueAt, details }: Held): Outline {
   const { kind, agentName, source, chat, asked } = details;
   const what = details.kind === 'call' ? { call: details.call } : { text: details.content.text };
   const when = state === 'approved' ? { notBefore: dueAt } : { expiresAt };

@@ -45,8 +45,8 @@ function configured({ settings }: Environment): string[] {
 
 async function list(store: Store, environment: Environment, json: boolean | undefined): Promise<string> {
   const appointed = await new OperatorRepository(store.session).list();
-  const all = [
-    ...configured(environment).map((person) => ({ person, by: 'setting' as const, since: undefined })),
+  const all: { person: string; by: 'setting' | 'code'; since?: number }[] = [
+    ...configured(environment).map((person) => ({ person, by: 'setting' as const })),
     ...appointed.map(({ person, createdAt }) => ({
       person,
       by: 'code' as const,

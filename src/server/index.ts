@@ -60,7 +60,7 @@ export async function startServer(host: ServerHost): Promise<RunningServer> {
   };
 }
 
-function routesOf(parts: ApiParts): Hono {
+export function routesOf(parts: ApiParts): Hono {
   const { gateway, gate, readiness, settings, members, demo } = parts;
   const metricsToken = settings.get('TROUPE_METRICS_TOKEN');
   const app = new Hono();

@@ -5,7 +5,7 @@ import { ATTEMPTS_KEPT_MS } from './gate.js';
 import type { ServerHost } from './host.js';
 
 /** The failures that a client is told about in full. */
-const STATUS_BY_CODE: Readonly<Record<string, number>> = {
+export const STATUS_BY_CODE: Readonly<Record<string, number>> = {
   BAD_REQUEST: 400,
   BAD_CURSOR: 400,
   BAD_LINK: 400,
@@ -21,6 +21,8 @@ const STATUS_BY_CODE: Readonly<Record<string, number>> = {
   BODY_TOO_LARGE: 413,
   NOT_JSON: 415,
   TOO_MANY_ATTEMPTS: 429,
+  INTERNAL: 500,
+  DATABASE_DOWN: 503,
 };
 
 const HEADERS_BY_STATUS: Readonly<Record<number, Record<string, string>>> = {
@@ -42,13 +44,17 @@ export function answer({ secrets }: ServerHost, body: unknown, status = 200, hea
 }
 
 export function problem(host: ServerHost, error: unknown, route: string): Response {
-  const status = error instanceof TroupeError && STATUS_BY_CODE[error.code];
-  if (status)
-    return answer(host, { code: error.code, error: error.message }, status, HEADERS_BY_STATUS[status]);
-  host.logger.error({ err: error }, `A request to ${route} failed`);
+  const isTold = error instanceof TroupeError && Object.hasOwn(STATUS_BY_CODE, error.code);
+  if (!isTold) host.logger.error({ err: error }, `A request to ${route} failed`);
+  const { code, message } = isTold ? error : inOutline(error);
+  const status = STATUS_BY_CODE[code] as number;
+  return answer(host, { code, error: message }, status, HEADERS_BY_STATUS[status]);
+}
+
+function inOutline(error: unknown): TroupeError {
   return isStoreOutage(error)
-    ? answer(host, { code: 'DATABASE_DOWN', error: 'The database does not answer. Try again shortly.' }, 503)
-    : answer(host, { code: 'INTERNAL', error: 'The request failed. The log has the cause.' }, 500);
+    ? new TroupeError('DATABASE_DOWN', 'The database does not answer. Try again shortly.')
+    : new TroupeError('INTERNAL', 'The request failed. The log has the cause.');
 }
 
 export function notFound(what: string, cure: string): TroupeError {

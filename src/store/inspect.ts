@@ -49,7 +49,7 @@ export function refuseOlder(location: DatabaseLocation): Promise<{ where: string
     const state = await stateOf(location, reader);
     if (state !== 'older') return { where: reader.where, isNew: state === 'new' };
     const problem = `The database at ${reader.where} is from an older release of Troupe than ${version}.`;
-    throw new TroupeError('database_older', `${problem} Nothing was changed. ${START_ONCE}`);
+    throw new TroupeError('DATABASE_OLDER', `${problem} Nothing was changed. ${START_ONCE}`);
   });
 }
 
@@ -61,7 +61,7 @@ export async function requireCurrent(location: DatabaseLocation): Promise<void> 
 
 export function nothingStored(where: string): TroupeError {
   return new TroupeError(
-    'nothing_stored',
+    'NOTHING_STORED',
     `Troupe has stored nothing in ${where}. Run this in the bot's folder, or with its TROUPE_DATA_DIR or ` +
       'DATABASE_URL. A new bot needs "troupe start" first.',
   );

@@ -62,5 +62,5 @@ function toSqlValue(value: unknown): SqlValue {
 }
 
 function invalid(problem: string): TroupeError {
-  return new TroupeError('query_invalid', `The SQL given to query() ${problem}`);
+  return new TroupeError('QUERY_INVALID', `The SQL given to query() ${problem}`);
 }

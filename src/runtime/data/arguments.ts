@@ -5,7 +5,7 @@ import { toText } from '../../store/columns.js';
 // Plugins are often plain JavaScript. To Prisma a missing id means "any row", so none may reach it.
 
 export function invalid(problem: string): TroupeError {
-  return new TroupeError('invalid_argument', problem);
+  return new TroupeError('INVALID_ARGUMENT', problem);
 }
 
 export function optionalText(value: unknown, name: string): string | undefined {

@@ -114,7 +114,7 @@ async function runIn<Result>(open: OpenTransaction, work: () => Promise<Result>)
     const result = await transactions.run(open, work);
     if (!open.innerFailure) return result;
     throw new TroupeError(
-      'transaction_failed',
+      'TRANSACTION_FAILED',
       'Nothing was committed, because a part of the transaction failed. Catch that error outside the transaction.',
       open.innerFailure,
     );

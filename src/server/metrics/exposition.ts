@@ -7,14 +7,16 @@ import { UNCACHED } from '../problems.js';
 import type { Readiness } from '../readiness.js';
 import { COUNTERS, HISTOGRAMS, type Recorder } from './recorder.js';
 
-const PREFIX = 'troupe_';
+export const PREFIX = 'troupe_';
 const BUCKETS_SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120];
 const MICROSECONDS = 1e6;
 
 const SPENT = { help: 'Spent in this UTC day or month.', labelNames: ['agent', 'span'] };
 const LIMIT = { help: 'Absent where there is no limit.', labelNames: ['agent', 'span'] };
 
-const GAUGES = {
+export const PROCESS_COUNTERS = { cpu_seconds_total: { help: 'The CPU time of this process.' } };
+
+export const GAUGES = {
   build_info: { help: 'Always 1.', labelNames: ['version'] },
   ready: { help: '1 while /readyz answers 200.' },
   database_up: { help: '1 while the database answers.' },
@@ -45,11 +47,7 @@ export function exposeMetrics(
     HISTOGRAMS,
     (common) => new Histogram({ ...common, registers, buckets: BUCKETS_SECONDS }),
   );
-  const cpu = new Counter({
-    name: `${PREFIX}cpu_seconds_total`,
-    help: 'The CPU time of this process.',
-    registers,
-  });
+  const cpu = makeEach(PROCESS_COUNTERS, (common) => new Counter({ ...common, registers })).cpu_seconds_total;
   recorder.drainInto({
     count: (name, labels, amount) => counters[name].labels(...labels).inc(amount),
     time: (name, labels, seconds) => histograms[name].labels(...labels).observe(seconds),

@@ -12,7 +12,7 @@ export function dataFile(dataDir: string, name: string): string {
 
 export function unusableDataFolder(dataDir: string, cause: unknown): TroupeError {
   return new TroupeError(
-    'data_folder_unusable',
+    'DATA_FOLDER_UNUSABLE',
     `Cannot use the data folder ${resolve(dataDir)}: ${describeError(cause)}. Check that it is a writable ` +
       'folder with free space and undamaged files, or set TROUPE_DATA_DIR to another.',
     { cause },

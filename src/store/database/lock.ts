@@ -28,7 +28,7 @@ export async function lockDataFolder(dataDir: string): Promise<DataFolderLock> {
     file?.close();
     if (!isSqliteBusy(error)) throw unusableDataFolder(dataDir, error);
     throw new TroupeError(
-      'data_folder_in_use',
+      'DATA_FOLDER_IN_USE',
       `Another Troupe is already running on the data folder ${resolve(dataDir)}. ` +
         'Stop it first, or set TROUPE_DATA_DIR to another folder.',
     );

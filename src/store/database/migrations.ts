@@ -60,14 +60,14 @@ export function lastApplied(history: unknown[][], migrations: Migration[]): stri
     const known = migrations.find((migration) => migration.name === name);
     if (!known) {
       throw new TroupeError(
-        'database_too_new',
+        'DATABASE_TOO_NEW',
         `The database was written by a newer release of Troupe than ${version}: it has migration ${name}. ` +
           'Nothing was changed. Upgrade Troupe, or restore a backup made by this release.',
       );
     }
     if (known.checksum !== checksum) {
       throw new TroupeError(
-        'migration_edited',
+        'MIGRATION_EDITED',
         `Migration ${name} differs from the one that was applied to the database. Nothing was changed. ` +
           'Reinstall Troupe or undo the edit, and put schema changes in a new migration.',
       );
@@ -81,7 +81,7 @@ async function apply(target: MigrationTarget, { name, sql, checksum }: Migration
     await target.script(sql);
   } catch (cause) {
     throw new TroupeError(
-      'migration_failed',
+      'MIGRATION_FAILED',
       `Migration ${name} failed and was undone: ${describeError(cause)}. Put that right and start again.`,
       { cause },
     );

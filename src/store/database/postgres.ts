@@ -20,7 +20,7 @@ export function describeServer(url: string): string {
     parsed && [parsed.pathname, parsed.hash, ...parsed.searchParams.keys()].join().includes('@');
   if (!parsed || !/^postgres(ql)?:$/.test(parsed.protocol) || isMisread) {
     throw new TroupeError(
-      'database_url_invalid',
+      'DATABASE_URL_INVALID',
       'DATABASE_URL (or POSTGRES_URL) must look like postgresql://user:password@host:5432/database. ' +
         'Percent-encode any / ? # or @ in the password.',
     );
@@ -59,7 +59,7 @@ function configOf(url: string): pg.ClientConfig {
 export function unavailable(server: string, schema: string, cause: unknown): TroupeError {
   if (cause instanceof TroupeError) return cause;
   return new TroupeError(
-    'database_unavailable',
+    'DATABASE_UNAVAILABLE',
     `Cannot use the database at ${server}: ${describeError(cause)}. Check DATABASE_URL (or POSTGRES_URL), ` +
       `that the server is running, and that the user owns the schema "${schema}" or may create it.`,
     { cause },

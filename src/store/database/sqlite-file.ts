@@ -72,7 +72,7 @@ export async function takeSnapshot(file: string, migration: string): Promise<str
     return snapshot;
   } catch (cause) {
     throw new TroupeError(
-      'snapshot_failed',
+      'SNAPSHOT_FAILED',
       `Cannot copy the database into ${folder} before migration ${migration}: ${describeError(cause)}. ` +
         'Nothing was changed. Make room for a copy there, and start again.',
       { cause },

@@ -72,7 +72,7 @@ export function replaceWith(draft: string, file: string, companions: readonly st
 
 function refuseExisting(file: string): void {
   if (existsSync(file))
-    throw new TroupeError('file_exists', `${file} exists already, and is left as it is. Give another name.`);
+    throw new TroupeError('FILE_EXISTS', `${file} exists already, and is left as it is. Give another name.`);
 }
 
 /** The file appears only once `write` has resolved, and never in place of another. */

@@ -132,7 +132,7 @@ function isTableLine(line: Fields): line is Fields & TableLine {
 
 function notAnExport(why: string): TroupeError {
   return new TroupeError(
-    'not_an_export',
+    'NOT_AN_EXPORT',
     `This is not an export: ${why}. Nothing was changed. Give a file from "troupe export", as it was written: ` +
       'UTF-8, plain or gzipped. A backup of SQLite is for "troupe restore".',
   );
@@ -146,7 +146,7 @@ function migrationIn(headerLine: string): string {
   if (version <= VERSION && known.some(({ name }) => name === migration)) return migration;
   const novelty = version > VERSION ? `format ${version}` : `migration ${JSON.stringify(migration)}`;
   throw new TroupeError(
-    'export_too_new',
+    'EXPORT_TOO_NEW',
     `The export was written by a newer release of Troupe than ${release}: it has ${novelty}. ` +
       'Nothing was changed. Upgrade Troupe.',
   );

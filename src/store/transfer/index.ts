@@ -68,7 +68,7 @@ export function importData(installation: Installation, input: () => AsyncIterabl
   return withTarget(installation.location, async (target) => {
     if (await target.hasData()) {
       throw new TroupeError(
-        'database_not_empty',
+        'DATABASE_NOT_EMPTY',
         'The database has data in it already. Nothing was changed. Import into an empty TROUPE_DATA_DIR or ' +
           'DATABASE_URL, or use "troupe restore" to replace what is there.',
       );
@@ -95,7 +95,7 @@ export async function backUp(installation: Installation, given?: string): Promis
   const file = given ?? `${backupStem(installation, 'troupe')}.db`;
   if (isGzipName(file)) {
     const cure = 'Give a name that ends in .db, or use "troupe export" for a gzipped file.';
-    throw new TroupeError('backup_not_gzipped', `A backup of SQLite is a database file. ${cure}`);
+    throw new TroupeError('BACKUP_NOT_GZIPPED', `A backup of SQLite is a database file. ${cure}`);
   }
   await createWhole(file, async (draft) => {
     if (!(await withSqlite(database, migrationOf))) throw nothingStored(database);

@@ -8,7 +8,7 @@ const LINE_FEED = 0x0a;
 
 export function damagedAt(line: number, problem: string): TroupeError {
   return new TroupeError(
-    'export_damaged',
+    'EXPORT_DAMAGED',
     `The export is damaged at line ${line}: ${problem}. Nothing was changed. Copy it again, or make another.`,
   );
 }

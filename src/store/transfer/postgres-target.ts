@@ -45,7 +45,7 @@ async function shutOthersOut(client: pg.Client, schema: string): Promise<void> {
     await systemClock.sleep(LOCK_PAUSE_MS);
   }
   throw new TroupeError(
-    'database_in_use',
+    'DATABASE_IN_USE',
     'Another Troupe is already running on this database. Nothing was changed. Stop every node first.',
   );
 }
@@ -106,7 +106,7 @@ async function insert(client: pg.Client, table: Table, rows: Stored[][]): Promis
 
 function refused(table: string, why: string): TroupeError {
   return new TroupeError(
-    'import_refused',
+    'IMPORT_REFUSED',
     `PostgreSQL cannot take the table ${table}: ${why}. Nothing was changed. Put that right, and try again.`,
   );
 }

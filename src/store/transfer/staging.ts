@@ -44,7 +44,7 @@ export async function stageDatabase(file: string, draft: string): Promise<void> 
   } catch (cause) {
     if (cause instanceof TroupeError || isStoreOutage(cause)) throw cause;
     const message = `${file} cannot be restored: ${describeError(cause)}. Nothing was changed. Try another backup.`;
-    throw new TroupeError('backup_damaged', message, { cause });
+    throw new TroupeError('BACKUP_DAMAGED', message, { cause });
   }
   await migrateTo(draft, bundledMigrations('sqlite'));
 }

@@ -190,9 +190,9 @@ describeEachDatabase('the database', (open) => {
   });
 
   it.each([
-    ['migration_edited', "UPDATE _prisma_migrations SET checksum = 'other'"],
+    ['MIGRATION_EDITED', "UPDATE _prisma_migrations SET checksum = 'other'"],
     [
-      'database_too_new',
+      'DATABASE_TOO_NEW',
       "INSERT INTO _prisma_migrations (id, checksum, migration_name) VALUES ('x', 'x', '9999_later')",
     ],
   ])('is refused untouched with %s', async (code, change) => {

@@ -75,7 +75,7 @@ it.each([
   `postgresql://localhost:12#${PASSWORD}@127.0.0.1/db`,
   `postgresql://ada:${PASSWORD}@127.0.0.1:port/db`,
 ])('refuses the URL %s without showing its password', async (url) => {
-  expect(await refusalOf(url)).toMatchObject({ code: 'database_url_invalid' });
+  expect(await refusalOf(url)).toMatchObject({ code: 'DATABASE_URL_INVALID' });
 });
 
 it('names a server that hangs up, without the password', async () => {
@@ -84,7 +84,7 @@ it('names a server that hangs up, without the password', async () => {
   onTestFinished(() => void server.close());
   const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
   const error = await refusalOf(`postgresql://ada:${PASSWORD}@${host}/db`);
-  expect(error).toMatchObject({ code: 'database_unavailable', message: expect.stringContaining(host) });
+  expect(error).toMatchObject({ code: 'DATABASE_UNAVAILABLE', message: expect.stringContaining(host) });
   expect(isStoreOutage(error)).toBe(true);
 });
 

@@ -56,7 +56,7 @@ describe('SQLite', () => {
     const dataDir = freshDataDir();
     const file = join(dataDir, 'troupe.db');
     writeFileSync(file, 'not a database'.repeat(100));
-    const refusal = { code: 'data_folder_unusable', message: expect.stringContaining(dataDir) };
+    const refusal = { code: 'DATA_FOLDER_UNUSABLE', message: expect.stringContaining(dataDir) };
     await expect(openTestDatabase({ dataDir })).rejects.toMatchObject(refusal);
     await expect(openTestDatabase({ dataDir: file })).rejects.toMatchObject(refusal);
     await expect(lockDataFolder(file)).rejects.toMatchObject(refusal);
@@ -261,7 +261,7 @@ describe('migrating SQLite', () => {
   it('undoes the whole of a migration that fails', async () => {
     const { migrateTo, rows } = start();
     await expect(migrateTo('DELETE FROM child; DROP TABLE absent')).rejects.toMatchObject({
-      code: 'migration_failed',
+      code: 'MIGRATION_FAILED',
       message: expect.stringMatching(/m1 .*absent/),
     });
     expect(rows('SELECT * FROM child, (SELECT migration_name FROM _prisma_migrations)')).toEqual([
@@ -274,7 +274,7 @@ describe('the lock on a data folder', () => {
   it('has one holder at a time', async () => {
     const dataDir = freshDataDir();
     const lock = await lockDataFolder(dataDir);
-    await expect(lockDataFolder(dataDir)).rejects.toMatchObject({ code: 'data_folder_in_use' });
+    await expect(lockDataFolder(dataDir)).rejects.toMatchObject({ code: 'DATA_FOLDER_IN_USE' });
     await lock.release();
     await lock.release();
     await (await lockDataFolder(dataDir)).release();

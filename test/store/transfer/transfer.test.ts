@@ -188,7 +188,7 @@ describeEachDatabase('an export', (_open, dialect) => {
     expect((await exported(site)).leftOut).toEqual(['scores']);
     await app.stop();
     await expect(importText(site, readFileSync(exportFile))).rejects.toMatchObject({
-      code: 'database_not_empty',
+      code: 'DATABASE_NOT_EMPTY',
     });
   });
 
@@ -239,10 +239,10 @@ describe('an export', () => {
     const [site, empty] = [await siteWithDatabase(fixture), await emptySite('sqlite')];
     const file = newFile('mine');
     writeFileSync(file, 'mine');
-    await expect(exportData(site, file, new Secrets())).rejects.toMatchObject({ code: 'file_exists' });
-    await expect(backUp(site, file)).rejects.toMatchObject({ code: 'file_exists' });
+    await expect(exportData(site, file, new Secrets())).rejects.toMatchObject({ code: 'FILE_EXISTS' });
+    await expect(backUp(site, file)).rejects.toMatchObject({ code: 'FILE_EXISTS' });
     expect(readFileSync(file, 'utf8')).toBe('mine');
-    await expect(backUp(empty)).rejects.toMatchObject({ code: 'nothing_stored' });
+    await expect(backUp(empty)).rejects.toMatchObject({ code: 'NOTHING_STORED' });
     expect(readdirSync(empty.dataDir)).toEqual([]);
   });
 
@@ -456,11 +456,11 @@ describeEachDatabase('a later release', (_open, dialect) => {
       dialect === 'sqlite' ? await later(site, 'export', '-') : `${gunzipSync(readFileSync(backup))}`;
     expect(text).toMatch(/"words".*\n.*"TRIM THE WICK\."/);
     expect(text).toMatch(/"table":"erasures".*"counted":[1-9]/);
-    await expect(importText(empty, text)).rejects.toMatchObject({ code: 'export_too_new' });
+    await expect(importText(empty, text)).rejects.toMatchObject({ code: 'EXPORT_TOO_NEW' });
     await expect(restoreData(empty, backup)).rejects.toThrow('newer release');
-    await expect(backUp(site)).rejects.toMatchObject({ code: 'database_too_new' });
+    await expect(backUp(site)).rejects.toMatchObject({ code: 'DATABASE_TOO_NEW' });
     await expect(importText(site, readFileSync(exportFile))).rejects.toMatchObject({
-      code: 'database_too_new',
+      code: 'DATABASE_TOO_NEW',
     });
   });
 
@@ -471,7 +471,7 @@ describeEachDatabase('a later release', (_open, dialect) => {
     for (const command of [['why'], ['chat', ADA, '--message', 'Hello']])
       await expect(later(site, ...command)).rejects.toThrow('from an older release');
     await requireCurrent(site.location);
-    await expect(requireCurrent(empty.location)).rejects.toMatchObject({ code: 'nothing_stored' });
+    await expect(requireCurrent(empty.location)).rejects.toMatchObject({ code: 'NOTHING_STORED' });
     expect([(await inspectDatabase(empty.location)).state, readdirSync(empty.dataDir)]).toEqual(['new', []]);
   });
 });
@@ -493,7 +493,7 @@ it('keeps a snapshot of SQLite from before an upgrade, the last few only, and ca
   ]);
   const snapshot = join(folder, 'before-9000_later.db');
   expect(modeOf(snapshot)).toBe(0o600);
-  await expect(contentsOf(site)).rejects.toMatchObject({ code: 'database_too_new' });
+  await expect(contentsOf(site)).rejects.toMatchObject({ code: 'DATABASE_TOO_NEW' });
   expect(await runCli(['restore', snapshot], site.env)).toMatchObject({
     code: 0,
     stderr: expect.stringContaining('What it replaced is in'),
