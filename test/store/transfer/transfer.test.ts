@@ -327,7 +327,7 @@ describeEachDatabase('a backup', (_open, dialect) => {
 
     const cut = newFile('cut');
     writeFileSync(cut, readFileSync(file).subarray(0, statSync(file).size / 2));
-    await expect(restoreData(site, cut)).rejects.toMatchObject({ code: expect.stringMatching(/_damaged$/) });
+    await expect(restoreData(site, cut)).rejects.toMatchObject({ code: expect.stringMatching(/_DAMAGED$/) });
     expect(await contentsOf(site)).toEqual(later);
 
     const { kept, ...restored } = await restoreData(site, file);
