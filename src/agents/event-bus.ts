@@ -41,10 +41,6 @@ export class EventBus {
     return this.#remove((each) => each.name === name && each.listener === listener);
   }
 
-  removeAllListeners(name?: EventName): this {
-    return this.#remove((each) => name === undefined || each.name === name);
-  }
-
   /** Returns whether anyone was listening. */
   emit<Name extends EventName>(name: Name, data: AgentEvents[Name]): boolean {
     const due = this.#subscriptions.filter((each) => each.name === name);

@@ -1,10 +1,8 @@
 import { abandonOnAbort } from '../../core/deadline.js';
 import { callChunks, streamingProvider } from '../../models/answer.js';
 import { textOf } from '../../models/content.js';
-import type { ChatMessage, ModelProvider, ModelResponse, StreamChunk } from '../../models/types.js';
-import { estimateTokens, promptText } from '../../models/usage.js';
+import type { ModelProvider, ModelResponse, StreamChunk } from '../../models/types.js';
 import { type RetryConfig, withRetry } from '../retry.js';
-import { splitTurns } from './history.js';
 import type { RunHost } from './host.js';
 
 interface ModelUse {
@@ -88,26 +86,4 @@ function* chunksOf({
   for (const call of message.toolCalls ?? [])
     yield* callChunks({ ...call, json: call.malformedArguments ?? JSON.stringify(call.arguments ?? {}) });
   yield { type: 'finish', finishReason, usage, responseId, providerState: message.providerState };
-}
-
-/** Leaves the oldest turns of `history` out of each request until it fits. Nothing else is ever cut. */
-export function withinContext(
-  model: ModelProvider,
-  history: readonly ChatMessage[],
-  maxTokens: number,
-): ModelProvider {
-  const turns = splitTurns(history);
-  return streamingProvider(model, (messages, config) => {
-    let excess = estimateTokens(promptText(messages, config.tools)) - maxTokens;
-    const dropped = new Set<ChatMessage>();
-    for (const turn of turns) {
-      if (excess <= 0) break;
-      excess -= estimateTokens(promptText(turn));
-      for (const message of turn) dropped.add(message);
-    }
-    return model.stream(
-      messages.filter((message) => !dropped.has(message)),
-      config,
-    );
-  });
 }

@@ -22,7 +22,6 @@ export interface TelegramSimulator extends Omit<PlatformSimulator, 'say'>, Teleg
   readonly env: { readonly TELEGRAM_BOT_TOKEN: string; readonly TELEGRAM_API_ROOT: string };
   /** The updates that the bot has not confirmed. */
   readonly pendingUpdates: readonly Update[];
-  readonly webhookUrl: string | undefined;
   /** Every preview that the bot has shown, oldest first. */
   readonly drafts: readonly TelegramDraft[];
   readonly commands: readonly TelegramCommand[];
@@ -65,9 +64,6 @@ export async function startTelegramSimulator({
       state.openQueries.add(query.id);
       const pressed = wireMessage(state, state.storedMessage(message));
       queue.push('callback_query', { ...query, chat_instance: message.chat.chatId, message: pressed });
-    },
-    get webhookUrl() {
-      return webhook.url;
     },
     get isConnected() {
       return queue.isPolled || webhook.url !== undefined;
