@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { call, isSignedIn, type Status, Unreachable } from './lib/api.js';
 import { news, useAction, useRemote } from './lib/remote.js';
 import { linkTo, type Place, place } from './lib/router.js';
@@ -16,7 +16,7 @@ import { SignedOut } from './pages/signed-out.js';
 import { TracePage } from './pages/trace.js';
 import { Why } from './pages/why.js';
 import { Brand, Icon, type IconName } from './ui/icon.js';
-import { Empty, Page } from './ui/layout.js';
+import { Empty, OutageShown, Page } from './ui/layout.js';
 import { ThemeSwitch } from './ui/theme.js';
 
 const NEWS_MS = 8000;
@@ -60,11 +60,15 @@ function pageAt({ section, id }: Place, status: Status | undefined): VNode {
 }
 
 export function Console({ refusal }: { refusal: Error | undefined }): VNode {
-  return useSignal(isSignedIn) ? <Shell /> : <SignedOut refusal={refusal} />;
+  const [hasEntered, setEntered] = useState(false);
+  if (useSignal(isSignedIn)) return <Shell onEnter={() => setEntered(true)} />;
+  // A refused link is not why a session that worked has ended.
+  return <SignedOut refusal={hasEntered ? undefined : refusal} />;
 }
 
-function Shell(): VNode {
+function Shell({ onEnter }: { onEnter(): void }): VNode {
   const { data: status, error } = useRemote('status', () => call('GET /api/status', {}));
+  useLayoutEffect(() => status && onEnter(), [status]);
   const here = useSignal(place);
   const main = useRef<HTMLElement>(null);
   const toHeading = (): void => main.current?.querySelector('h1')?.focus({ preventScroll: true });
@@ -91,7 +95,7 @@ function Shell(): VNode {
             {error.message} What you see may be out of date. Trying again…
           </p>
         )}
-        {pageAt(here, status)}
+        <OutageShown.Provider value={error !== undefined}>{pageAt(here, status)}</OutageShown.Provider>
       </main>
       <News />
     </div>
@@ -104,6 +108,7 @@ function Wings({ section, status }: { section: string; status: Status | undefine
     action.run(async () => {
       await call('DELETE /api/session', {});
       isSignedIn.set(false);
+      news.set(undefined);
       return undefined;
     });
   return (

@@ -1,10 +1,14 @@
 import type { Page } from 'playwright-core';
 import { expect, it } from 'vitest';
+import type { UUID } from '../../src/core/ids.js';
+import { issueSignInLink } from '../../src/server/sign-in.js';
+import { PostRepository } from '../../src/store/posts.js';
+import { scriptedModel } from '../../src/testing/model/scripted-model.js';
 import { startTelegramSimulator } from '../../src/testing/telegram/index.js';
 import { startTwitterSimulator } from '../../src/testing/twitter/index.js';
 import { ADA, runCli, spawnCli, startCli } from '../support/cli.js';
 import { freshDataDir } from '../support/database.js';
-import { forThisTest, said, startEchoModel } from '../support/scene.js';
+import { forThisTest, said, startApp, startEchoModel } from '../support/scene.js';
 import { blemishes, button, goTo, loaded, openPage, PHONE, region, sees } from './browser.js';
 
 const MARKUP = '<img src=x onerror=alert(1)><a href="/x">click</a> [link](/y) <script>alert(2)</script>';
@@ -47,8 +51,17 @@ it('signs in with a link that works once, signs out, and says when the gateway i
   await page.context().setOffline(false);
   await page.getByText('Connection lost.').waitFor({ state: 'detached' });
 
+  await page.route('**/api/agents', (route) => route.abort());
+  await sees(page.getByRole('alert'), 'The gateway did not answer.');
+  await page.unroute('**/api/agents');
+
+  const refused = page.waitForResponse('**/api/session');
+  await page.goto(link);
+  await refused;
+  await sees(page, 'The gateway is ready.');
   await button(page, 'Sign out').click();
   await sees(page, 'Sign in with a link');
+  expect(await page.getByRole('alert').count()).toBe(0);
   await page.reload();
   await sees(page, 'Sign in with a link');
 });
@@ -115,6 +128,32 @@ it('approves a post, edits a reply and rejects another', async () => {
   await expect
     .poll(() => done.getByText(/^approval\./).allTextContents())
     .toEqual(['approval.edit', 'approval.reject', 'approval.approve']);
+});
+
+it('takes back a post that waits its turn, and tells of a refusal whose dialog has gone', async () => {
+  const { x, env } = await startX();
+  const posting = { TWITTER_ENABLE_POST: 'true', TWITTER_POST_IMMEDIATELY: 'true' };
+  const { app, store, client } = await startApp(
+    { ...env, ...posting, TROUPE_DATA_DIR: freshDataDir() },
+    { model: scriptedModel(() => 'The lamp is lit.') },
+  );
+  await expect.poll(() => store.approvals.open()).toHaveLength(1);
+  const { id } = await client.account.findFirstOrThrow();
+  await new PostRepository(store.session).adopt(id as UUID, [{ id: '1', text: 'By hand.', at: Date.now() }]);
+  const page = await openPage(await issueSignInLink(store, app.url, Date.now()), { mayLog: /HTTP 409/ });
+  await goTo(page, 'Approvals');
+  await button(page, 'Approve').click();
+  const post = region(page, 'Nova will post on X');
+  await sees(post, 'Approved, and not sent before');
+  await button(post, 'Take back').click();
+  await sees(page.getByRole('dialog'), 'The lamp is lit.');
+  // The same request gets there first, as another operator's might.
+  await page.route('**/api/approvals/*', (route) => route.fetch().then(() => route.continue()));
+  await button(page.getByRole('dialog'), 'Take back').click();
+  await sees(page.getByRole('status'), 'is already rejected');
+  await sees(page, 'Nothing waits in the wings');
+  expect(await client.approval.findMany()).toMatchObject([{ state: 'rejected' }]);
+  expect(said(x)).toEqual([]);
 });
 
 it('shows a held tool call with its invisible characters, and runs the edited arguments', async () => {
@@ -251,7 +290,9 @@ it('follows a room only for a reader at its end, pages back, and asks for nothin
 
   await button(page, 'Older').click();
   await sees(log, 'line 1.');
-  await button(page, 'Newer').click();
+  await expect.poll(() => page.locator(':focus').textContent()).toBe('Older');
+  await page.keyboard.press('Shift+Tab');
+  await page.keyboard.press('Enter');
   await sees(log, 'line 61.');
 
   await page.clock.install();

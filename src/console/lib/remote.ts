@@ -33,7 +33,7 @@ export function useRemote<Data>(key: string, load: () => Promise<Data>, everyMs 
       if (mine !== latest) return;
       data = outcome.data;
       setState({ key, ...outcome });
-      timer = window.setTimeout(look, everyMs);
+      timer = window.setTimeout(look, outcome.error ? Math.min(everyMs, CALM_MS) : everyMs);
     };
     const unwatch = changes.watch(look);
     document.addEventListener('visibilitychange', look);
@@ -61,8 +61,8 @@ export interface Action {
   run(change: Change): Promise<boolean>;
 }
 
-/** A failure is announced, unless the caller shows `error` in a part of the page that is sure to stay. */
-export function useAction({ showsError = false } = {}): Action {
+/** A failure is always announced, because the part of the page that would show `error` may be gone by then. */
+export function useAction(): Action {
   const [state, setState] = useState<Omit<Action, 'run'>>({ isBusy: false });
   const isRunning = useRef(false);
   const run = async (change: Change): Promise<boolean> => {
@@ -71,7 +71,7 @@ export function useAction({ showsError = false } = {}): Action {
     setState({ isBusy: true });
     const { text, error }: { text?: string; error?: Error } = await change().then(
       (announcement) => ({ text: announcement }),
-      (thrown: Error) => ({ text: showsError ? undefined : thrown.message, error: thrown }),
+      (thrown: Error) => ({ text: thrown.message, error: thrown }),
     );
     isRunning.current = false;
     setState({ isBusy: false, error });

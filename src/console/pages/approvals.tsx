@@ -25,6 +25,10 @@ const plainJson = (value: unknown): string =>
 const editable = ({ call: held, texts }: Approval): string =>
   held ? plainJson(held.arguments) : texts.join('\n---\n');
 
+/** An approved post leaves the list by itself, which must not move another's buttons under the pointer. */
+const undecidedFirst = (approvals: Approval[]): Approval[] =>
+  approvals.toSorted((a, b) => Number(a.state === 'approved') - Number(b.state === 'approved'));
+
 export function Approvals(): VNode {
   const empty = (
     <div class="card">
@@ -41,7 +45,7 @@ export function Approvals(): VNode {
     >
       <Paged load={(cursor) => call('GET /api/approvals', { query: { cursor } })} order="other" empty={empty}>
         {(approvals) =>
-          approvals.map((approval) => (
+          undecidedFirst(approvals).map((approval) => (
             <Request key={`${approval.code} ${approval.state}`} approval={approval} />
           ))
         }

@@ -123,7 +123,13 @@ function Holdings({ person }: { person: string }): VNode {
       {({ accounts, messages, rooms }) => (
         <p class="words">
           {plural(messages, 'message')} in {plural(rooms, 'room')}, by{' '}
-          {accounts.map((account) => `${account.name} (${account.person})`).join(', ')}.
+          {accounts.map((account, index) => (
+            <span key={account.person}>
+              {index > 0 && ', '}
+              <bdi>{account.name}</bdi> ({account.person})
+            </span>
+          ))}
+          .
         </p>
       )}
     </Loaded>

@@ -5,7 +5,7 @@ import { type Agent, call } from '../lib/api.js';
 import { LIVE_MS, SLOW_MS, useAction, useRemote } from '../lib/remote.js';
 import { Choices } from '../ui/controls.js';
 import { Icon } from '../ui/icon.js';
-import { Empty, Loaded, Page, Problem } from '../ui/layout.js';
+import { Empty, Loaded, Page } from '../ui/layout.js';
 import { Initial, PlatformMark } from '../ui/marks.js';
 import { Direction, Line, Script } from '../ui/script.js';
 
@@ -20,7 +20,8 @@ export function Playground({ isDemo }: { isDemo: boolean }): VNode {
   const options = agents.map(({ id, name }): [string, string] => [id, name]);
   if (isDemo) options.unshift([SIMULATED, 'Four platforms']);
   const [chosen, choose] = useState<string>();
-  const current = chosen ?? options[0]?.[0] ?? '';
+  // The chosen agent may be gone after a restart.
+  const [current = ''] = options.find(([id]) => id === chosen) ?? options[0] ?? [];
   const agent = agents.find(({ id }) => id === current);
   return (
     <Page
@@ -116,7 +117,7 @@ function Pane({ name, mark, note, chat, say }: PaneProps): VNode {
 
 function Composer({ label, say }: { label: string; say: PaneProps['say'] }): VNode {
   const [text, setText] = useState('');
-  const action = useAction({ showsError: true });
+  const action = useAction();
   const submit = async (event: Event): Promise<void> => {
     event.preventDefault();
     if (!text.trim()) return;
@@ -125,20 +126,17 @@ function Composer({ label, say }: { label: string; say: PaneProps['say'] }): VNo
     if (isSent) setText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
   };
   return (
-    <div class="stack tight">
-      <Problem error={action.error} />
-      <form class="line-form" onSubmit={submit}>
-        <input
-          aria-label={label}
-          placeholder={label}
-          autocomplete="off"
-          value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
-        />
-        <button class="button primary square" type="submit" aria-label="Send" aria-disabled={action.isBusy}>
-          <Icon name="send" />
-        </button>
-      </form>
-    </div>
+    <form class="line-form" onSubmit={submit}>
+      <input
+        aria-label={label}
+        placeholder={label}
+        autocomplete="off"
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+      />
+      <button class="button primary square" type="submit" aria-label="Send" aria-disabled={action.isBusy}>
+        <Icon name="send" />
+      </button>
+    </form>
   );
 }

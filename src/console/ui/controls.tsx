@@ -93,7 +93,7 @@ interface ConfirmProps {
 export function Confirm({ title, verb, tone, change, onClose, children }: ConfirmProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
-  const action = useAction({ showsError: true });
+  const action = useAction();
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const submit = async (event: Event): Promise<void> => {
     event.preventDefault();

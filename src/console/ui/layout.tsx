@@ -1,5 +1,5 @@
-import type { ComponentChildren, VNode } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { type ComponentChildren, createContext, type VNode } from 'preact';
+import { useContext, useEffect } from 'preact/hooks';
 import { Unreachable } from '../lib/api.js';
 import type { Remote } from '../lib/remote.js';
 
@@ -71,17 +71,20 @@ export function Problem({ error }: { error: Error | undefined }): VNode | null {
   );
 }
 
+/** A lost connection is told once, above the page. A request that alone gets no answer is told where it is. */
+export const OutageShown = createContext(false);
+
 interface LoadedProps<Data> {
   remote: Remote<Data>;
   children(data: Data): ComponentChildren;
 }
 
 export function Loaded<Data>({ remote: { data, error }, children }: LoadedProps<Data>): VNode {
+  const isOutageShown = useContext(OutageShown);
   if (data === undefined) return error ? <Problem error={error} /> : <p class="loading empty">Loading…</p>;
   return (
     <>
-      {/* A lost connection is told once, above the page. */}
-      <Problem error={error instanceof Unreachable ? undefined : error} />
+      <Problem error={error instanceof Unreachable && isOutageShown ? undefined : error} />
       {children(data)}
     </>
   );

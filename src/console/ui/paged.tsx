@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { useRemote } from '../lib/remote.js';
 import { Loaded } from './layout.js';
 
@@ -19,6 +19,9 @@ export function Paged<Item>({ load, everyMs, order = 'newest', empty, children }
   const cursor = cursors.at(-1);
   const remote = useRemote(cursor ?? '', () => load(cursor), everyMs);
   const next = remote.data?.next;
+  // The buttons stay while a page loads and at either end, so that the keyboard's focus is not dropped.
+  const hasPages = useRef(false);
+  hasPages.current ||= next !== undefined;
   const [back, onward] = WORDS[order];
   return (
     <>
@@ -28,18 +31,24 @@ export function Paged<Item>({ load, everyMs, order = 'newest', empty, children }
           return cursor ? <p class="empty">There is nothing further.</p> : empty;
         }}
       </Loaded>
-      {(cursor || next) && (
+      {hasPages.current && (
         <div class="row pager">
-          {cursor && (
-            <button class="button" type="button" onClick={() => setCursors(cursors.slice(0, -1))}>
-              {back}
-            </button>
-          )}
-          {next && (
-            <button class="button" type="button" onClick={() => setCursors([...cursors, next])}>
-              {onward}
-            </button>
-          )}
+          <button
+            class="button"
+            type="button"
+            aria-disabled={!cursor}
+            onClick={() => setCursors(cursors.slice(0, -1))}
+          >
+            {back}
+          </button>
+          <button
+            class="button"
+            type="button"
+            aria-disabled={!next}
+            onClick={() => next && setCursors([...cursors, next])}
+          >
+            {onward}
+          </button>
         </div>
       )}
     </>
