@@ -1,5 +1,8 @@
 import { expect, it } from 'vitest';
 import { MINUTE_MS, systemClock } from '../../../src/core/clock.js';
+import { newId } from '../../../src/core/ids.js';
+import { ApprovalRepository } from '../../../src/store/approvals.js';
+import { sessionOn } from '../../../src/store/session.js';
 import { startDiscordSimulator } from '../../../src/testing/discord/index.js';
 import { scriptedModel } from '../../../src/testing/model/index.js';
 import { startSlackSimulator } from '../../../src/testing/slack/index.js';
@@ -221,4 +224,18 @@ it('lists the drafts of a dry run, and writes nothing to X', async () => {
     stderr: expect.stringContaining('dry run'),
   });
   expect(x.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
+});
+
+describeEachDatabase('a request that several messages led to', (open) => {
+  it('is found by any of them, in its own room alone', async () => {
+    const approvals = new ApprovalRepository(sessionOn(await open()));
+    const [roomId, first, second] = [newId(), newId(), newId()];
+    const details = { asked: [{ id: first }, { id: second }] };
+    const held = { id: newId(), code: 'abc', agentId: newId(), roomId, askerIds: [], details };
+    const stored = { ...held, state: 'waiting', createdAt: 1, expiresAt: 3, dueAt: 2 } as const;
+    await approvals.add(stored);
+    expect(await approvals.quoting(roomId, second)).toEqual([stored]);
+    expect(await approvals.quoting(roomId, newId())).toEqual([]);
+    expect(await approvals.quoting(newId(), first)).toEqual([]);
+  });
 });
