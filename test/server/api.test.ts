@@ -62,6 +62,9 @@ function defineTour(dialect: Dialect) {
     const params = { id: withAnn.id };
     const newest = await call('GET /api/rooms/:id/messages', { params, query: { limit: 1 } });
     expect(newest.items).toMatchObject([{ author: 'Nova', fromAgent: true }]);
+    const before = (seq: number) =>
+      attempt('GET /api/rooms/:id/messages', { params, query: { cursor: seq } });
+    expect([(await before(2 ** 31 - 1)).status, (await before(2 ** 31)).code]).toEqual([200, 'BAD_CURSOR']);
     const [question] = (await call('GET /api/rooms/:id/messages', { params, query: { cursor: newest.next } }))
       .items;
     const person = `telegram:${ann.id}`;

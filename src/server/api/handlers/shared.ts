@@ -5,6 +5,7 @@ import type { UUID } from '../../../core/ids.js';
 import type { Content } from '../../../core/memory.js';
 import type { GatewayAgent } from '../../../gateway/context.js';
 import type { Slice } from '../../../store/browse.js';
+import { LAST_SEQ } from '../../../store/memory-filter.js';
 import type { Gate } from '../../gate.js';
 import type { ServerHost } from '../../host.js';
 import type { Playground } from '../../playground.js';
@@ -45,7 +46,7 @@ export interface Page<Item> {
 export const DONE = { ok: true } as const;
 
 export function numberIn(cursor: string): number {
-  if (/^\d{1,9}$/.test(cursor)) return Number(cursor);
+  if (/^\d+$/.test(cursor) && Number(cursor) <= LAST_SEQ) return Number(cursor);
   throw new TroupeError('BAD_CURSOR', 'That is no cursor of this list. Give the "next" of the page before.');
 }
 
