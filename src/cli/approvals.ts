@@ -1,7 +1,7 @@
 import { readEnvironment } from '../app/environment.js';
 import { TroupeError } from '../core/errors.js';
 import { type Decision, decide, findByCode, UNKNOWN_CODE } from '../gateway/approvals/decide.js';
-import type { CallDetails, Details, Held } from '../gateway/approvals/held.js';
+import { type CallDetails, type Details, type Held, textsOf } from '../gateway/approvals/held.js';
 import { factsOf, headlineOf } from '../gateway/approvals/wording.js';
 import type { Store } from '../store/index.js';
 import { shellUser } from './actor.js';
@@ -54,20 +54,21 @@ async function take(store: Store, code: string, decision: Decision): Promise<num
   return outcome?.isTaken ? 0 : 1;
 }
 
-interface Outline
-  extends Pick<Held, 'code' | 'state'>,
-    Pick<Details, 'kind' | 'agentName' | 'source' | 'chat' | 'asked'> {
+interface Outline extends Pick<Details, 'kind' | 'agentName' | 'source' | 'chat' | 'asked'> {
+  code: string;
+  state: 'waiting' | 'approved' | 'draft';
   call?: CallDetails['call'];
-  text?: string;
+  /** As in the admin API: a message, or the posts of a thread. Empty for a call. */
+  texts: string[];
   expiresAt?: number;
   notBefore?: number;
 }
 
 function outline({ code, state, expiresAt, dueAt, details }: Held): Outline {
   const { kind, agentName, source, chat, asked } = details;
-  const what = details.kind === 'call' ? { call: details.call } : { text: details.content.text };
+  const what = details.kind === 'call' ? { call: details.call, texts: [] } : { texts: textsOf(details) };
   const when = state === 'approved' ? { notBefore: dueAt } : { expiresAt };
-  return { code, state, kind, agentName, source, chat, asked, ...what, ...when };
+  return { code, state: state as Outline['state'], kind, agentName, source, chat, asked, ...what, ...when };
 }
 
 function describe(found: readonly Held[]): string {

@@ -44,6 +44,10 @@ export interface MessageDetails extends Origin {
   guard: OutputGuard;
 }
 
+export function textsOf({ posts, content }: MessageDetails): string[] {
+  return posts ?? [content.text];
+}
+
 interface Setting {
   id: UUID;
   agent: GatewayAgent;

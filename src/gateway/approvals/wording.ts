@@ -1,4 +1,4 @@
-import type { Held } from './held.js';
+import { type Held, textsOf } from './held.js';
 
 /** Whatever could end a code block, become markup, drive a terminal or hide from the eye. */
 const UNSAFE = /[`<\p{C}\p{Zl}\p{Zp}]/gu;
@@ -21,7 +21,7 @@ export function factsOf({ details }: Held): string[] {
   ];
   if (details.kind === 'call') facts.push(['tool', details.call.name], ['arguments', details.call.arguments]);
   else {
-    for (const text of details.posts ?? [details.content.text]) facts.push(['text', text]);
+    for (const text of textsOf(details)) facts.push(['text', text]);
     for (const { url, title } of details.content.attachments ?? [])
       facts.push(['file', url.startsWith('data:') ? (title ?? 'generated') : url]);
   }
@@ -53,7 +53,7 @@ export function editCommandOf({ code, details }: Held): string {
   const current =
     details.kind === 'call'
       ? inertJson(details.call.arguments)
-      : (details.posts ?? [details.content.text]).join('\n---\n').replaceAll('`', "'");
+      : textsOf(details).join('\n---\n').replaceAll('`', "'");
   const how = 'change this and send it back to approve it (in Slack, as `/troupe edit`).';
   return [how, '```', `/edit ${code} ${current}`, '```'].join('\n');
 }

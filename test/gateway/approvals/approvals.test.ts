@@ -219,6 +219,7 @@ it('lists the drafts of a dry run, and writes nothing to X', async () => {
   await settled(1);
   expect((await cli()).stdout).toMatch(/text: "The lamp is lit\.".*dry run.*text: "re: one"/s);
   const [draft] = JSON.parse((await cli('--json')).stdout);
+  expect(draft).toMatchObject({ state: 'draft', texts: ['The lamp is lit.'] });
   expect(await cli('approve', draft.code)).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('dry run'),

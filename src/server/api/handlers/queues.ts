@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { TroupeError } from '../../../core/errors.js';
 import { decide, findByCode, UNKNOWN_CODE } from '../../../gateway/approvals/decide.js';
-import type { Details, Held, MessageDetails } from '../../../gateway/approvals/held.js';
+import { type Details, type Held, type MessageDetails, textsOf } from '../../../gateway/approvals/held.js';
 import { PostRepository } from '../../../store/posts.js';
 import { DEFAULT_LIST_LIMIT } from '../../../store/session.js';
 import { notFound } from '../../problems.js';
@@ -54,7 +54,7 @@ function describeHeld({
   const what =
     details.kind === 'call'
       ? { call: details.call, texts: [], files: [] }
-      : { texts: details.posts ?? [details.content.text], files: fileNamesOf(details.content) };
+      : { texts: textsOf(details), files: fileNamesOf(details.content) };
   const standing =
     state === 'approved' ? { state, notBefore: dueAt } : { state: 'waiting' as const, expiresAt };
   return { code, kind, agentName, source, chat, asked, ...what, createdAt, ...standing };
