@@ -93,7 +93,9 @@ describe('the cost of a message', () => {
       'UPDATE outbox',
       'UPDATE outbox',
     ]);
-    expect(transaction).toHaveBeenCalledTimes(7);
+    // Those that are flushed come before the acknowledgement, the model call and the send, and after the send.
+    const flushed = transaction.mock.calls.map(([isProvisional]) => !isProvisional);
+    expect(flushed).toEqual([true, false, true, false, false, true, true]);
     // The last looks at an empty queue may fall on either side of the count.
     expect(ran(/^SELECT/).length).toBeLessThanOrEqual(18);
   });

@@ -134,6 +134,8 @@ async function storeReply(
   const silence = turn.wasWithheld ? 'withheld by an output guard' : 'kept quiet';
   const outcome: Outcome =
     composed.memory || turn.said.length > 0 ? ANSWERED : turn.wasHeld ? 'held for approval' : silence;
+  // The write that comes before a send takes the reply to the disk with it.
+  const options = { isProvisional: composed.memory !== undefined && !composed.held };
   const isReplyKept = await hold.commit(async (tx) => {
     const now = hold.context.clock.now();
     if (!(await tx.turns.end(stored.id, 'done', now, undefined, turn.notes.record))) {
@@ -147,7 +149,7 @@ async function storeReply(
     if (isStillAsked && (await enqueue(tx, composed, now))) return true;
     await sayLastWord(tx, scene, {});
     return false;
-  });
+  }, options);
   turn.notes.report({ state: 'done', outcome });
   return composed.memory && isReplyKept ? [...turn.said, composed.memory] : turn.said;
 }
