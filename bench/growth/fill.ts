@@ -4,8 +4,7 @@ import { silentLogger } from '../../src/core/logger.js';
 import { OPENAI_DEFAULTS } from '../../src/models/defaults.js';
 import { openStore, type Store } from '../../src/store/index.js';
 import { SearchIndex } from '../../src/store/search-index.js';
-import type { Session } from '../../src/store/session.js';
-import { vectorScanFor } from '../../src/store/vector-scan.js';
+import { sketchReach } from '../../src/store/vector-sketches.js';
 import { range } from '../rig/figures.js';
 import { advice, remark } from '../rig/script.js';
 import { DIMENSIONS, DISTINCT_VECTORS, vectorOf } from '../rig/vectors.js';
@@ -28,12 +27,11 @@ export interface Size {
  * only they get vectors, as far back as a search compares.
  */
 export async function fill(dataDir: string, size: Size): Promise<void> {
-  const reach = (await vectorScanFor({ dialect: 'sqlite' } as Session)).reach(DIMENSIONS);
   const db = new Sqlite(join(dataDir, 'troupe.db'));
   db.exec(`PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -${CACHE_KB}; BEGIN`);
   addRooms(db, size.rooms);
   addExchanges(db, size);
-  addVectors(db, reach);
+  addVectors(db, sketchReach(DIMENSIONS));
   db.exec('COMMIT; PRAGMA shrink_memory');
   db.close();
   const store = await openStore({ dataDir }, silentLogger());

@@ -47,7 +47,7 @@ export async function vectorScanFor(session: Session): Promise<VectorScan> {
   return schema ? pgvectorScan(session, { text: schema, params: [] }) : fetchingScan(session);
 }
 
-function within(budget: number): VectorScan['reach'] {
+export function within(budget: number): VectorScan['reach'] {
   return (dimensions) => Math.min(MAX_COMPARED, Math.ceil(budget / dimensions));
 }
 

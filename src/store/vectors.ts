@@ -14,6 +14,7 @@ import {
 import type { MemoryRecord } from './memory-rows.js';
 import { Repository } from './session.js';
 import { fromBytes, MAX_COMPARED, toBytes, vectorScanFor } from './vector-scan.js';
+import { shortlist, sketchOf, sketchReach } from './vector-sketches.js';
 
 const ROWS_PER_INSERT = 32;
 /** Where there are vectors at all, there is nearly always one among this many of the newest memories. */
@@ -34,6 +35,8 @@ interface NearestQuery extends MemoryFilter {
   count: number;
   /** The least cosine similarity. */
   threshold?: number;
+  /** Compares only the vectors whose signs agree most. It costs far less, and suits an embedding model's. */
+  isApproximate?: boolean;
 }
 
 interface VectorMatch extends MemoryRecord {
@@ -77,13 +80,17 @@ export class VectorRepository extends Repository {
     return new Map(rows.map(({ memorySeq, values }) => [memorySeq, [...fromBytes(values)]]));
   }
 
-  /** Best first, among the newest `reach` memories. Only vectors of the same model and size are compared. */
-  async nearest({ model, vector, count, threshold = -1, ...filter }: NearestQuery): Promise<VectorMatch[]> {
+  /** Best first, among the newest memories. Only vectors of the same model and size are compared. */
+  async nearest(query: NearestQuery): Promise<VectorMatch[]> {
+    const { model, vector, count, threshold = -1, isApproximate, ...filter } = query;
     checkVector(vector);
     // Nothing is near a vector that has no direction.
     if (spansOf(filter).length === 0 || vector.every((value) => value === 0)) return [];
     const scan = await vectorScanFor(this.session);
-    const scored = await scan.compare(newest(filter, scan.reach(vector.length)), model, vector, count);
+    const candidates = isApproximate
+      ? shortlist(this.session, newest(filter, sketchReach(vector.length)), query)
+      : sql`SELECT "seq" FROM (${newest(filter, scan.reach(vector.length))}) AS n`;
+    const scored = await scan.compare(candidates, model, vector, count);
     const best = scored
       .filter(({ similarity }) => Number.isFinite(similarity) && similarity >= threshold)
       .sort((a, b) => b.similarity - a.similarity || b.seq - a.seq)
@@ -96,19 +103,13 @@ export class VectorRepository extends Repository {
     });
   }
 
-  /** How many memories a search with vectors of this size compares. */
-  async reach(dimensions: number): Promise<number> {
-    return (await vectorScanFor(this.session)).reach(dimensions);
-  }
-
   /** Of the newest `among` memories, those with no vector from this model, or one of another size. Newest first. */
   async lacking(filter: MemoryFilter, among: number, model: string, dimensions?: number): Promise<number[]> {
     if (spansOf(filter).length === 0) return [];
     const rows = await select<{ seq: number }>(
       this.session,
-      sql`SELECT "seq" FROM (${newest(filter, among)}) AS n WHERE NOT EXISTS (
-        SELECT 1 FROM vectors WHERE "memorySeq" = n."seq" AND "model" = ${model}
-        ${dimensions ? sql`AND "dimensions" = ${dimensions}` : sql``}) ORDER BY "seq" DESC`,
+      sql`SELECT "seq" FROM (${newest(filter, among)}) AS n
+        WHERE (SELECT 1 ${sketchOf(this.session, model, dimensions)}) IS NULL ORDER BY "seq" DESC`,
     );
     return rows.map(({ seq }) => seq);
   }
@@ -120,7 +121,7 @@ export class VectorRepository extends Repository {
       const found = await select(
         this.session,
         sql`SELECT "seq" FROM (${newest(filter, among)}) AS n
-          WHERE (SELECT 1 FROM vectors WHERE "memorySeq" = n."seq" AND "model" = ${model}) = 1 LIMIT 1`,
+          WHERE (SELECT 1 ${sketchOf(this.session, model)}) = 1 LIMIT 1`,
       );
       if (found.length > 0) return true;
     }
@@ -132,14 +133,15 @@ export class VectorRepository extends Repository {
     if (spansOf(filter).length === 0) return [];
     return select(
       this.session,
-      sql`SELECT DISTINCT "model", "dimensions" FROM vectors WHERE "memorySeq" IN (${newest(filter, among)})`,
+      sql`SELECT DISTINCT "model", "dimensions" FROM vector_sketches
+        WHERE "memorySeq" IN (SELECT "seq" FROM (${newest(filter, among)}) AS n)`,
     );
   }
 }
 
-/** A query for the seqs of the newest memories that the filter allows. It must allow some room. */
+/** A query for the seqs and rooms of the newest memories that the filter allows. It must allow some room. */
 function newest(filter: MemoryFilter, count: number): Sql {
-  const part = (condition: Sql, order: Sql): Sql => sql`SELECT "seq" FROM (SELECT "seq" FROM memories m
+  const part = (condition: Sql, order: Sql): Sql => sql`SELECT * FROM (SELECT "seq", "roomId" FROM memories m
     WHERE (${condition}) AND ${notPrivateToOthers(filter)} ${order} LIMIT ${count}) AS part`;
   const spans = spansOf(filter);
   if (spans.length > MAX_SEPARATE_SPANS) {
@@ -147,7 +149,8 @@ function newest(filter: MemoryFilter, count: number): Sql {
     return part(rooms, sql`ORDER BY "seq" DESC`);
   }
   const parts = spans.map((span) => part(inSpan(filter.kind, span), bySeq(span, 'DESC')));
-  return sql`SELECT "seq" FROM (${joinSql(parts, ' UNION ALL ')}) AS parts ORDER BY "seq" DESC LIMIT ${count}`;
+  if (parts.length === 1) return joinSql(parts);
+  return sql`SELECT "seq", "roomId" FROM (${joinSql(parts, ' UNION ALL ')}) AS parts ORDER BY "seq" DESC LIMIT ${count}`;
 }
 
 export function isVector(values: readonly number[]): boolean {

@@ -72,7 +72,7 @@ export class RoomJobs {
       return jobs;
     } catch (cause) {
       await jobs.close();
-      const cure = `Check that PostgreSQL is version 13 or later, and that the user owns the schema "${schema}".`;
+      const cure = `Check that the user owns the schema "${schema}".`;
       throw new TroupeError(
         'JOB_QUEUE_UNAVAILABLE',
         `Cannot start the job queue: ${describeError(cause)}. ${cure}`,

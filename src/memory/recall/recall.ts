@@ -45,7 +45,7 @@ export async function recall(store: Store, request: RecallRequest): Promise<Reca
     const lists: MemoryRecord[][] = [];
     for (const filter of searched) {
       await nextTurn();
-      lists.push(await vectors.nearest({ ...filter, ...query, count: NEAREST }));
+      lists.push(await vectors.nearest({ ...filter, ...query, count: NEAREST, isApproximate: true }));
     }
     return lists;
   };

@@ -2,6 +2,8 @@ import { randomInt } from 'node:crypto';
 import type { Logger } from '../../core/logger.js';
 import type { Store } from '../../store/index.js';
 import { loadAllowed, type MemoryFilter } from '../../store/memory-filter.js';
+import { MESSAGES } from '../../store/memory-rows.js';
+import { sketchReach } from '../../store/vector-sketches.js';
 import type { VectorRepository } from '../../store/vectors.js';
 import type { Embedder } from './embedder.js';
 
@@ -25,9 +27,14 @@ export class VectorUpkeep {
   /** Calls the model only if something lacks a vector. */
   async fill(embedder: Embedder, filter: MemoryFilter, signal: AbortSignal): Promise<void> {
     const model = embedder.model.modelId;
+    if (filter.kind === MESSAGES) {
+      // A chat soon has new messages to embed, and a gap further back is filled along with those.
+      const newest = await this.#vectors.lacking(filter, BATCH_TEXTS, model, embedder.dimensions);
+      if (newest.length === 0) return;
+    }
     const tried = new Set<number>();
     while (!embedder.isResting) {
-      const among = await this.#vectors.reach(embedder.dimensions ?? USUAL_DIMENSIONS);
+      const among = sketchReach(embedder.dimensions ?? USUAL_DIMENSIONS);
       const lacking = await this.#vectors.lacking(filter, among, model, embedder.dimensions);
       const seqs = someOf(lacking.filter((seq) => !tried.has(seq)));
       if (seqs.length === 0) return;

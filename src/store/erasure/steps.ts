@@ -124,6 +124,7 @@ export const ERASED_WITH: Readonly<Record<string, string>> = {
   spend_totals: 'spend',
   vectors: 'memories',
   vector_arrays: 'memories',
+  vector_sketches: 'memories',
   search_entries: 'memories',
   search_terms: 'memories',
 };

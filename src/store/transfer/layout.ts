@@ -32,7 +32,7 @@ export const HISTORY = '_prisma_migrations';
 
 /** Made again from the carried tables, of use only to a running process, or a short-lived key to the bot. */
 const REMADE =
-  /^(leases|connection_reports|sign_ins|operator_codes|search_entries|search_terms(_\w+)?|vector_arrays)$/;
+  /^(leases|connection_reports|sign_ins|operator_codes|search_entries|search_terms(_\w+)?|vector_(arrays|sketches))$/;
 
 /** pg-boss's. A job says only that a room has work, which every sweep finds out anew. */
 const JOB_QUEUE =

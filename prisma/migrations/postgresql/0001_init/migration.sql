@@ -525,7 +525,7 @@ CREATE INDEX "participants_entityId_idx" ON "participants"("entityId");
 CREATE UNIQUE INDEX "memories_id_key" ON "memories"("id");
 
 -- CreateIndex
-CREATE INDEX "memories_roomId_kind_seq_idx" ON "memories"("roomId", "kind", "seq");
+CREATE INDEX "memories_roomId_kind_seq_agentId_idx" ON "memories"("roomId", "kind", "seq", "agentId");
 
 -- CreateIndex
 CREATE INDEX "memories_roomId_kind_createdAt_idx" ON "memories"("roomId", "kind", "createdAt");

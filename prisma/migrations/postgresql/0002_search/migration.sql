@@ -1,5 +1,12 @@
 -- The keyword index. A write to a memory only blanks its entry; src/store/search-index.ts fills in the terms.
 
+DO $$ BEGIN
+    -- For bit_count.
+    IF current_setting('server_version_num')::INTEGER < 140000 THEN
+        RAISE 'Troupe needs PostgreSQL 14 or later, and this is %. Upgrade the server.', current_setting('server_version');
+    END IF;
+END $$;
+
 -- external table: search_entries
 CREATE TABLE search_entries (
     "seq" INTEGER PRIMARY KEY,
@@ -21,9 +28,20 @@ CREATE TABLE vector_arrays (
     "model" TEXT NOT NULL,
     "values" REAL[] NOT NULL,
     PRIMARY KEY ("memorySeq", "model"),
-    FOREIGN KEY ("memorySeq", "model") REFERENCES vectors ("memorySeq", "model") ON DELETE CASCADE
+    FOREIGN KEY ("memorySeq", "model") REFERENCES vectors ("memorySeq", "model") ON DELETE CASCADE ON UPDATE CASCADE
 ) WITH (toast_tuple_target = 8160);
 ALTER TABLE vector_arrays ALTER "values" SET STORAGE MAIN;
+
+-- One bit for the sign of each of a vector's numbers.
+-- external table: vector_sketches
+CREATE TABLE vector_sketches (
+    "memorySeq" INTEGER NOT NULL,
+    "model" TEXT NOT NULL,
+    "dimensions" INTEGER NOT NULL,
+    "signs" VARBIT NOT NULL,
+    PRIMARY KEY ("memorySeq", "model"),
+    FOREIGN KEY ("memorySeq", "model") REFERENCES vectors ("memorySeq", "model") ON DELETE CASCADE ON UPDATE CASCADE
+);
 
 -- The path is fixed so that the triggers also work for someone who connects with another.
 CREATE FUNCTION follow_memory() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -42,5 +60,21 @@ END $$;
 
 CREATE TRIGGER follow_memory AFTER INSERT OR DELETE OR UPDATE OF "text", "content", "metadata", "roomId", "kind" ON memories
 FOR EACH ROW EXECUTE FUNCTION follow_memory();
+
+CREATE FUNCTION follow_vector() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    -- A copy, or each byte would be fetched from the table anew.
+    bytes BYTEA := NEW."values" || ''::BYTEA;
+BEGIN
+    -- The last of a number's four bytes has its sign and most of its exponent.
+    INSERT INTO vector_sketches
+    SELECT NEW."memorySeq", NEW."model", NEW."dimensions",
+        string_agg(CASE WHEN get_byte(bytes, place) BETWEEN 1 AND 127 THEN '1' ELSE '0' END, '' ORDER BY place)::VARBIT
+    FROM generate_series(3, length(bytes) - 1, 4) AS place
+    ON CONFLICT ("memorySeq", "model") DO UPDATE SET "dimensions" = excluded."dimensions", "signs" = excluded."signs";
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER follow_vector AFTER INSERT OR UPDATE OF "values" ON vectors FOR EACH ROW EXECUTE FUNCTION follow_vector();
 
 INSERT INTO search_entries ("seq", "roomId", "kind") SELECT "seq", "roomId", "kind" FROM memories;

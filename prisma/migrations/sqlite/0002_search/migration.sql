@@ -29,6 +29,29 @@ CREATE TRIGGER search_entry_removed AFTER DELETE ON search_entries WHEN old."ter
     INSERT INTO search_terms (search_terms, rowid, terms) VALUES ('delete', old."seq", old."terms");
 END;
 
+-- One bit for the sign of each of a vector's numbers. A room's lie together, so that a search reads few pages.
+-- external table: vector_sketches
+CREATE TABLE vector_sketches (
+    "roomId" TEXT NOT NULL,
+    "memorySeq" INTEGER NOT NULL,
+    "model" TEXT NOT NULL,
+    "dimensions" INTEGER NOT NULL,
+    "signs" BLOB NOT NULL,
+    PRIMARY KEY ("roomId", "memorySeq", "model"),
+    FOREIGN KEY ("memorySeq", "model") REFERENCES vectors ("memorySeq", "model") ON DELETE CASCADE ON UPDATE CASCADE
+) WITHOUT ROWID;
+CREATE INDEX vector_sketches_vector ON vector_sketches ("memorySeq", "model");
+
+CREATE TRIGGER vector_added AFTER INSERT ON vectors BEGIN
+    INSERT INTO vector_sketches
+    SELECT "roomId", "seq", new."model", new."dimensions", vector1bit(new."values") FROM memories WHERE "seq" = new."memorySeq";
+END;
+
+CREATE TRIGGER vector_changed AFTER UPDATE OF "values" ON vectors BEGIN
+    UPDATE vector_sketches SET "dimensions" = new."dimensions", "signs" = vector1bit(new."values")
+    WHERE "memorySeq" = new."memorySeq" AND "model" = new."model";
+END;
+
 CREATE TRIGGER memory_added AFTER INSERT ON memories BEGIN
     INSERT INTO search_entries ("seq", "roomId", "kind") VALUES (new."seq", new."roomId", new."kind");
 END;
@@ -37,6 +60,7 @@ CREATE TRIGGER memory_changed AFTER UPDATE OF "text", "content", "metadata", "ro
     UPDATE search_entries SET "roomId" = new."roomId", "kind" = new."kind", "revision" = "revision" + 1, "terms" = NULL
     WHERE "seq" = new."seq";
     DELETE FROM vectors WHERE "memorySeq" = new."seq" AND new."text" <> old."text";
+    UPDATE vector_sketches SET "roomId" = new."roomId" WHERE "memorySeq" = new."seq" AND new."roomId" <> old."roomId";
 END;
 
 CREATE TRIGGER memory_removed AFTER DELETE ON memories BEGIN
