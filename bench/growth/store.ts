@@ -1,44 +1,56 @@
 import { join } from 'node:path';
-import { figure, range } from '../rig/figures.js';
+import { figure, median, range } from '../rig/figures.js';
 import { Stage } from '../rig/stage.js';
 import { fill, type Size } from './fill.js';
 import { AT_ONCE, FIRST_CHAT, type Finding, troupe } from './part.js';
 
 const SMALL: Size = { rooms: 100, messages: 10_000 };
 const MOST_RISE = 0.5;
+const ROUNDS = 5;
 
-/** Of as many different rooms as there are, up to one for each. */
-const messagesMeasured = (isShort: boolean): number => (isShort ? 200 : 500);
+/** Resolves to the CPU ms of a message. */
+type Round = () => Promise<number>;
 
-async function cpuMsPerMessage(size: Size, isShort: boolean): Promise<number> {
-  const count = messagesMeasured(isShort);
+/** Starts a gateway on a store of this size, and warms its compiler and its caches. */
+async function prepare(stage: Stage, size: Size, isShort: boolean): Promise<Round> {
+  const count = isShort ? 100 : 300;
   const talkers = range(FIRST_CHAT, Math.min(size.rooms, count));
-  const load = {
-    chats: range(0, count).map((index) => talkers[index % talkers.length]),
-    turns: 1,
-    atOnce: AT_ONCE,
+  const chats = range(0, count).map((index) => talkers[index % talkers.length]);
+  const dataDir = join(stage.folder, 'data');
+  const launch = troupe({ TROUPE_DATA_DIR: dataDir });
+  await stage.connect(launch);
+  await stage.talk({ chats: talkers, turns: 1, atOnce: AT_ONCE });
+  await stage.settle();
+  await stage.stopAll();
+  await fill(dataDir, size);
+  await stage.connect(launch);
+  // One at a time, or a cold disk could make an embedding late, and the gateway would rest the model.
+  await stage.talk({ chats, turns: 1, atOnce: 1 });
+  return async () => {
+    const before = stage.model.embeddingCalls;
+    const { cpuMsPerMessage } = await stage.costOf({ chats, turns: 1, atOnce: AT_ONCE });
+    if (stage.model.embeddingCalls - before < count) throw new Error('Some turns did not search by meaning.');
+    return cpuMsPerMessage;
   };
-  return Stage.use(async (stage) => {
-    const dataDir = join(stage.folder, 'data');
-    const launch = troupe({ TROUPE_DATA_DIR: dataDir });
-    await stage.connect(launch);
-    await stage.talk({ chats: talkers, turns: 1, atOnce: AT_ONCE });
-    await stage.settle();
-    await stage.stopAll();
-    await fill(dataDir, size);
-    await stage.connect(launch);
-    // The first round warms the compiler and the caches.
-    await stage.costOf(load);
-    return (await stage.costOf(load)).cpuMsPerMessage;
-  });
 }
 
-let baseline: Promise<number> | undefined;
+/** The two take turns, because a shared machine's speed drifts by more than the target allows. */
+async function costs(large: Size, isShort: boolean): Promise<[number, number]> {
+  return Stage.use((one) =>
+    Stage.use(async (other) => {
+      const [ofLarge, ofSmall] = [await prepare(one, large, isShort), await prepare(other, SMALL, isShort)];
+      const [before, after]: number[][] = [[], []];
+      while (after.length < ROUNDS) {
+        before.push(await ofSmall());
+        after.push(await ofLarge());
+      }
+      return [median(before), median(after)];
+    }),
+  );
+}
 
 async function compare(large: Size, isShort: boolean): Promise<Finding[]> {
-  baseline ??= cpuMsPerMessage(SMALL, isShort);
-  const before = await baseline;
-  const after = await cpuMsPerMessage(large, isShort);
+  const [before, after] = await costs(large, isShort);
   const named = ({ messages, rooms }: Size): string =>
     `${figure(messages)} messages in ${figure(rooms)} rooms`;
   return [

@@ -31,6 +31,7 @@ export class Model {
   prompts: string[] | undefined;
   /** How long an answer takes, from the next call on. */
   delayMs = 0;
+  embeddingCalls = 0;
   #listener!: Listener;
 
   static async start(): Promise<Model> {
@@ -49,8 +50,10 @@ export class Model {
 
   #handle(url: string, body: string, response: ServerResponse): void {
     if (url.endsWith('/models')) respond(response, '{"object":"list","data":[]}');
-    else if (url.endsWith('/embeddings')) respond(response, embeddingsBody(JSON.parse(body)));
-    else
+    else if (url.endsWith('/embeddings')) {
+      this.embeddingCalls++;
+      respond(response, embeddingsBody(JSON.parse(body)));
+    } else
       this.#write(url.endsWith('/responses') ? writeResponse : writeCompletion, JSON.parse(body), response);
   }
 
