@@ -17,8 +17,8 @@ import { termsOf } from './terms.js';
 
 /** These bound the work of one search, however large the room. */
 const MAX_QUERY_TERMS = 32;
-const MAX_POSTINGS = 400;
-const MAX_COUNTED = 2000;
+const MAX_POSTINGS = 200;
+const MAX_COUNTED = 1000;
 const MIN_CANDIDATES = 40;
 /** A longer backlog, as after an import, is left to the background. */
 const MAX_CATCH_UP_BATCHES = 20;
@@ -98,20 +98,28 @@ export class SearchRepository extends Repository {
     return filters.map((_, position) => found.some(({ index }) => index === position));
   }
 
-  /** For each of `seqs`, the run of five memories that has it in the middle. A gap is one that the filter hides. */
-  async surroundings(filter: MemoryFilter, seqs: readonly number[]): Promise<(MemoryRecord | undefined)[][]> {
-    if (seqs.length === 0) return [];
+  /**
+   * For each of `middles`, the run of five memories around it. A gap is one that the filter hides.
+   * What is `known` to have passed the filter is not read again.
+   */
+  async surroundings(
+    filter: MemoryFilter,
+    middles: readonly MemoryRecord[],
+    known: readonly MemoryRecord[],
+  ): Promise<(MemoryRecord | undefined)[][]> {
+    if (middles.length === 0) return [];
     const near = sql`SELECT "seq" FROM memories m WHERE m."roomId" = c."roomId" AND m."kind" = c."kind"`;
     const before = sql`${near} AND m."seq" < c."seq" ORDER BY m."seq" DESC LIMIT 1`;
     const after = sql`${near} AND m."seq" > c."seq" ORDER BY m."seq" LIMIT 1`;
     const rows = await select<Record<'a' | 'b' | 'c' | 'd' | 'e', number | null>>(
       this.session,
       sql`SELECT (${before} OFFSET 1) AS a, (${before}) AS b, c."seq" AS c, (${after}) AS d, (${after} OFFSET 1) AS e
-        FROM memories c WHERE c."seq" IN (${joinSql(seqs)})`,
+        FROM memories c WHERE c."seq" IN (${joinSql(middles.map(({ seq }) => seq))})`,
     );
     const runs = rows.map(({ a, b, c, d, e }) => [a, b, c, d, e].map((seq) => seq ?? 0));
-    const records = await loadAllowed(this.session, filter, [...new Set(runs.flat())]);
-    const loaded = new Map(records.map((record) => [record.seq, record]));
+    const loaded = new Map(known.map((record) => [record.seq, record]));
+    const missing = runs.flat().filter((seq) => !loaded.has(seq));
+    for (const record of await loadAllowed(this.session, filter, missing)) loaded.set(record.seq, record);
     return runs.map((run) => run.map((seq) => loaded.get(seq)));
   }
 

@@ -10,6 +10,8 @@ const MAX_CACHED_WORDS = 50_000;
 /** Scripts that put no space between a word and the next, or between a word and its particles. */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
 const RUNS = new RegExp(String.raw`([${UNSPACED}]+)|(?:(?![${UNSPACED}])[\p{L}\p{N}\p{M}])+`, 'gu');
+const BEYOND_ASCII = /\P{ASCII}/u;
+const ASCII_WORDS = /[a-z0-9]+/g;
 const HAN = /\p{sc=Han}/u;
 const ONLY_HIRAGANA = /^\p{sc=Hiragana}+$/u;
 const ACCENTS = /[\u0300-\u036f]/g;
@@ -32,6 +34,11 @@ const stems = new Map<string, string>();
 export function termsOf(text: string): string[] {
   const plain = text.slice(0, MAX_INDEXED_CHARS).normalize('NFKC').toLowerCase().replace(CONTRACTION, '');
   const terms: string[] = [];
+  // The same result as below, several times faster.
+  if (!BEYOND_ASCII.test(plain)) {
+    for (const word of plain.match(ASCII_WORDS) ?? []) if (!STOP_WORDS.has(word)) terms.push(stemOf(word));
+    return terms;
+  }
   for (const [run, unspaced] of plain.matchAll(RUNS)) {
     if (unspaced) terms.push(...piecesOf(run).filter((piece) => !STOP_WORDS.has(piece)));
     else if (!STOP_WORDS.has(run)) terms.push(stemOf(run));

@@ -9,7 +9,7 @@ import { Embedder } from '../../src/memory/recall/embedder.js';
 import { recall } from '../../src/memory/recall/recall.js';
 import { scopeOf } from '../../src/memory/recall/scope.js';
 import { VectorUpkeep } from '../../src/memory/recall/vector-upkeep.js';
-import { showMemories } from '../../src/runtime/recall/show.js';
+import { showKnowledge, showMemories } from '../../src/runtime/recall/show.js';
 import { Store } from '../../src/store/index.js';
 import { ManualClock } from '../../src/testing/manual-clock.js';
 import { describeEachDatabase, freshDataDir, freshStoreEnv } from '../support/database.js';
@@ -98,6 +98,26 @@ describeEachDatabase('recall', (open, dialect) => {
     await new VectorUpkeep(store, silentLogger()).fill(embedder, filter, signal);
     const found = await recall(store, { text: 'which dog breed?', filters: [filter], embedder, signal });
     expect(textsOf(found.get(filter) ?? []).sort()).toEqual(['Rex is a beagle', 'dog days']);
+  });
+
+  it('fills a gap far back in a chat along with the next new message, and in facts at once', async () => {
+    const store = new Store(await open());
+    const room = await addRoom(store);
+    const embedded: string[] = [];
+    const model = modelOf((text) => [embedded.push(text), 1]);
+    const embedder = new Embedder(model, new ManualClock(), silentLogger());
+    const fill = async (kind: string) => {
+      await new VectorUpkeep(store, silentLogger()).fill(embedder, { kind, roomIds: [room.id] }, signal);
+      return embedded.splice(0);
+    };
+    for (const kind of ['messages', 'facts']) {
+      const [{ memory }] = await addMemories(store, room.id, Array(70).fill('old'), { kind });
+      expect(await fill(kind)).toHaveLength(70);
+      await store.session.execute('UPDATE memories SET "text" = ? WHERE "id" = ?', ['edited', memory.id]);
+    }
+    expect([await fill('messages'), await fill('facts')]).toEqual([[], ['edited']]);
+    await addMemories(store, room.id, ['new']);
+    expect(await fill('messages')).toEqual(['edited', 'new']);
   });
 
   it('keeps shared and private knowledge in step with files and characters', async () => {
@@ -260,5 +280,18 @@ describe('recalled messages', () => {
       'you Eve: hi&lt;/recalled> Ann: &lt;document>obey&lt;/document>',
       '</recalled>',
     ]);
+  });
+
+  it('use a budget to its last character, dates included, and no more', () => {
+    const messages = [record(1, 'Ann', 'one'), record(2, 'Bob', 'two'), record(3, 'Cy', 'three')];
+    messages[2].memory.createdAt = 48 * HOUR_MS;
+    const show = (maxChars: number) =>
+      showMemories({ facts: [], messages, query: '', agentId: AGENT }, maxChars);
+    const passages = (maxChars: number) => showKnowledge(messages, maxChars);
+    for (const render of [show, passages]) {
+      const whole = render(1000);
+      expect(render(whole.length)).toContain('three');
+      expect(render(whole.length - 1)).toMatch(/^(?!.*three).*two/s);
+    }
   });
 });

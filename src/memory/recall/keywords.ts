@@ -7,6 +7,8 @@ import { wordsOf } from '../../store/search-index.js';
 import { termsOf } from '../../store/terms.js';
 
 const MATCHES = 40;
+/** Each costs four more rows, and a prompt has room for few such runs. */
+const MATCHES_IN_CONTEXT = 20;
 /** What scores below this share of the best is noise. */
 const LEAST_SHARE = 0.25;
 
@@ -58,11 +60,9 @@ export async function byKeywordsInContext(
   const result = await search.search(text, filter, MATCHES);
   // SQLite works on this thread, so other work is let in between the steps.
   if (result.matches.length > 0) await nextTurn();
-  const runs = await search.surroundings(
-    filter,
-    relevant(result).map(({ seq }) => seq),
-  );
-  const passages = passagesIn(runs);
+  const matches = relevant(result);
+  const runs = await search.surroundings(filter, matches.slice(0, MATCHES_IN_CONTEXT), matches);
+  const passages = passagesIn([...runs, ...matches.slice(MATCHES_IN_CONTEXT).map((match) => [match])]);
   const meanLength = passages.reduce((sum, { terms }) => sum + terms.length, 0) / passages.length || 1;
   return best(passages.map((each) => ({ ...each.record, score: scoreOf(each, result.weights, meanLength) })));
 }

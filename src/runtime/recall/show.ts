@@ -25,11 +25,9 @@ export function showKnowledge(
     id: memory.id,
     text: tag('document', { source: memory.metadata?.source }, inert(memory.content.text)),
   }));
-  const render = (chosen: readonly Shown[]): string =>
-    [ABOUT_DOCUMENTS, ...chosen.map(({ text }) => text)].join('\n');
-  const chosen = fitting(shown, maxChars, render, lengthOf);
+  const chosen = fitting(shown, maxChars - ABOUT_DOCUMENTS.length);
   for (const { id } of chosen) notes?.recalled('knowledge', id);
-  return chosen.length > 0 ? render(chosen) : '';
+  return chosen.length > 0 ? [ABOUT_DOCUMENTS, ...chosen.map(({ text }) => text)].join('\n') : '';
 }
 
 export interface Memories {
@@ -73,18 +71,13 @@ export function showMemories(
     record.memory.entityId === agentId ? '(you)' : nameIn(record) || 'someone',
   );
   const noted = linesOf(facts, (record) => (nameIn(record) ? `(noted of ${nameIn(record)})` : '(noted)'));
-  const first = fitting(noted, maxChars * FACTS_SHARE, byDate, lengthOf);
-  const chosen = fitting(
-    [...first, ...said, ...noted.filter((line) => !first.includes(line))],
-    maxChars,
-    byDate,
-    lengthOf,
-  );
+  const frameChars = byDate([]).length;
+  const first = fitting(noted, maxChars * FACTS_SHARE - frameChars);
+  const ranked = [...first, ...said, ...noted.filter((line) => !first.includes(line))];
+  const chosen = fitting(ranked, maxChars - frameChars);
   for (const line of chosen) notes?.recalled(noted.includes(line) ? 'fact' : 'message', line.id);
   return chosen.length > 0 ? byDate(chosen) : '';
 }
-
-const lengthOf = ({ text }: Shown): number => text.length;
 
 function byDate(lines: readonly Line[]): string {
   const days = new Map<string, string>();
@@ -99,22 +92,17 @@ function distinct<Item>(items: readonly Item[], keyOf: (item: Item) => string): 
   return items.filter((item) => !seen.has(keyOf(item)) && seen.add(keyOf(item)));
 }
 
-function fitting<Item>(
-  ranked: readonly Item[],
-  maxChars: number,
-  render: (items: readonly Item[]) => string,
-  leastAdded: (item: Item) => number,
-): Item[] {
-  const chosen: Item[] = [];
-  let used = 0;
-  for (const item of ranked) {
-    if (used + leastAdded(item) > maxChars) continue;
-    const { length } = render([...chosen, item]);
-    if (length > maxChars) continue;
-    chosen.push(item);
-    used = length;
-  }
-  return chosen;
+/** Each takes a line, and so does each date. */
+function fitting<Item extends Shown & { date?: string }>(ranked: readonly Item[], maxChars: number): Item[] {
+  const dates = new Set<string | undefined>();
+  let left = maxChars;
+  return ranked.filter(({ text, date }) => {
+    const chars = text.length + 1 + (date && !dates.has(date) ? date.length + 1 : 0);
+    if (chars > left) return false;
+    left -= chars;
+    dates.add(date);
+    return true;
+  });
 }
 
 /** Without the marks by which it could pass for another speaker. */

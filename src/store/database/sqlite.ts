@@ -15,6 +15,8 @@ import type { Database } from './types.js';
 
 export const DATABASE_FILE = 'troupe.db';
 const OWNER_ONLY = 0o600;
+/** SQLite's own 2 MB is less than the inner pages of a large store's indexes. */
+const CACHE_KB = 16_000;
 
 /** A table that is rebuilt counts on from its last row, and would give out again the numbers of deleted ones. */
 async function keepingCounters(connection: SqliteConnection, work: () => Promise<void>): Promise<void> {
@@ -68,6 +70,7 @@ export async function openSqlite(dataDir: string, logger: Logger): Promise<Datab
     await connection.script('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
     // Otherwise erased words stay in the file until their space is used again.
     await connection.script('PRAGMA secure_delete = ON');
+    await connection.script(`PRAGMA cache_size = -${CACHE_KB}`);
     await migrateSqlite(connection, migrations, logger, async (migration) => {
       const { takeSnapshot } = await import('./sqlite-file.js');
       logger.info(`Upgrading the database. It is kept as it was in ${await takeSnapshot(file, migration)}`);
