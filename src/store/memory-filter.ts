@@ -104,12 +104,42 @@ export function bySeq({ roomId }: Span, direction: 'ASC' | 'DESC'): Sql {
 }
 
 /** A condition on memories called `m`. */
-export function notPrivateToOthers({ agentId, audience }: MemoryFilter): Sql {
+function notPrivateToOthers({ agentId, audience }: MemoryFilter): Sql {
   const agents = [agentId, audience?.agentId].filter((id) => id !== undefined);
   return joinSql(
     [sql`1 = 1`, ...agents.map((id) => sql`(m."agentId" IS NULL OR m."agentId" = ${id})`)],
     ' AND ',
   );
+}
+
+/** Past this many rooms, one pass over the table is cheaper than a look at each. */
+const MAX_SEPARATE_SPANS = 200;
+
+interface Selection {
+  /** It has a memory's seq, room, kind and agent, and is called `m`. */
+  table?: Sql;
+  /** Besides the seq. */
+  columns?: Sql;
+  where?: Sql;
+}
+
+/** A query for the newest memories that the filter allows. It must allow some room. */
+export function newest(
+  filter: MemoryFilter,
+  count: number,
+  { table = sql`memories`, columns, where = sql`1 = 1` }: Selection = {},
+): Sql {
+  const part = (condition: Sql, order: Sql): Sql => sql`SELECT * FROM (
+    SELECT "seq" ${columns ? sql`, ${columns}` : sql``} FROM ${table} m
+    WHERE (${condition}) AND ${notPrivateToOthers(filter)} AND ${where} ${order} LIMIT ${count}) AS part`;
+  const spans = spansOf(filter);
+  if (spans.length > MAX_SEPARATE_SPANS) {
+    const rooms = sql`m."kind" = ${filter.kind} AND m."roomId" IN (${joinSql(spans.map(({ roomId }) => roomId ?? null))})`;
+    return part(rooms, sql`ORDER BY "seq" DESC`);
+  }
+  const parts = spans.map((span) => part(inSpan(filter.kind, span), bySeq(span, 'DESC')));
+  if (parts.length === 1) return joinSql(parts);
+  return sql`SELECT * FROM (${joinSql(parts, ' UNION ALL ')}) AS parts ORDER BY "seq" DESC LIMIT ${count}`;
 }
 
 /** Those of `seqs` that the filter allows, oldest first. Every search result passes through here. */

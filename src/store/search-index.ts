@@ -37,8 +37,10 @@ function scopeOf(kind: string, roomId: string): string {
 /** What was typed, and what has been read from its files: a voice message has no other words. */
 export function wordsOf({ text, attachments }: Content): string {
   // A plugin may have stored anything under this name.
-  const read = Array.isArray(attachments) ? attachments.map((file) => file?.text) : [];
-  return [text, ...read].filter((words) => words && typeof words === 'string').join('\n');
+  if (!Array.isArray(attachments)) return text;
+  return [text, ...attachments.map((file) => file?.text)]
+    .filter((words) => words && typeof words === 'string')
+    .join('\n');
 }
 
 /** A memory is found by its words, and by the name of who said them. */

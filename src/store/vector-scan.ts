@@ -5,7 +5,7 @@ import type { Session } from './session.js';
 const LIBSQL_BUDGET = 1_536_000;
 const PGVECTOR_BUDGET = 768_000;
 const FETCHED_BUDGET = 384_000;
-export const MAX_COMPARED = 2000;
+const MAX_COMPARED = 2000;
 
 interface Scored {
   seq: number;
@@ -23,7 +23,7 @@ interface VectorScan {
 }
 
 export function toBytes(values: readonly number[]): Uint8Array<ArrayBuffer> {
-  return new Uint8Array(Float32Array.from(values).buffer);
+  return new Uint8Array(new Float32Array(values).buffer);
 }
 
 export function fromBytes(bytes: Uint8Array): Float32Array {

@@ -1,26 +1,11 @@
 import { TroupeError } from '../core/errors.js';
-import {
-  bySeq,
-  inSpan,
-  joinSql,
-  loadAllowed,
-  type MemoryFilter,
-  notPrivateToOthers,
-  type Sql,
-  select,
-  spansOf,
-  sql,
-} from './memory-filter.js';
+import { joinSql, loadAllowed, type MemoryFilter, newest, select, spansOf, sql } from './memory-filter.js';
 import type { MemoryRecord } from './memory-rows.js';
 import { Repository } from './session.js';
-import { fromBytes, MAX_COMPARED, toBytes, vectorScanFor } from './vector-scan.js';
-import { shortlist, sketchOf, sketchReach } from './vector-sketches.js';
+import { fromBytes, toBytes, vectorScanFor } from './vector-scan.js';
+import { madeBy, shortlist } from './vector-sketches.js';
 
 const ROWS_PER_INSERT = 32;
-/** Where there are vectors at all, there is nearly always one among this many of the newest memories. */
-const FIRST_LOOK = 50;
-/** Past this many rooms, one pass over the table is cheaper than a look at each. */
-const MAX_SEPARATE_SPANS = 200;
 
 interface NewVector {
   seq: number;
@@ -88,8 +73,8 @@ export class VectorRepository extends Repository {
     if (spansOf(filter).length === 0 || vector.every((value) => value === 0)) return [];
     const scan = await vectorScanFor(this.session);
     const candidates = isApproximate
-      ? shortlist(this.session, newest(filter, sketchReach(vector.length)), query)
-      : sql`SELECT "seq" FROM (${newest(filter, scan.reach(vector.length))}) AS n`;
+      ? shortlist(this.session, filter, query)
+      : newest(filter, scan.reach(vector.length));
     const scored = await scan.compare(candidates, model, vector, count);
     const best = scored
       .filter(({ similarity }) => Number.isFinite(similarity) && similarity >= threshold)
@@ -106,10 +91,12 @@ export class VectorRepository extends Repository {
   /** Of the newest `among` memories, those with no vector from this model, or one of another size. Newest first. */
   async lacking(filter: MemoryFilter, among: number, model: string, dimensions?: number): Promise<number[]> {
     if (spansOf(filter).length === 0) return [];
+    const memories = newest(filter, among, { columns: sql`"roomId"` });
     const rows = await select<{ seq: number }>(
       this.session,
-      sql`SELECT "seq" FROM (${newest(filter, among)}) AS n
-        WHERE (SELECT 1 ${sketchOf(this.session, model, dimensions)}) IS NULL ORDER BY "seq" DESC`,
+      sql`SELECT "seq" FROM (${memories}) AS n WHERE (SELECT 1 FROM vector_sketches m WHERE m."roomId" = n."roomId"
+        AND m."kind" = ${filter.kind} AND m."seq" = n."seq" AND ${madeBy(model, dimensions)}) IS NULL
+        ORDER BY "seq" DESC`,
     );
     return rows.map(({ seq }) => seq);
   }
@@ -117,15 +104,8 @@ export class VectorRepository extends Repository {
   /** Whether `nearest` could have anything to compare. */
   async hasAny(filter: MemoryFilter, model: string): Promise<boolean> {
     if (spansOf(filter).length === 0) return false;
-    for (const among of [FIRST_LOOK, MAX_COMPARED]) {
-      const found = await select(
-        this.session,
-        sql`SELECT "seq" FROM (${newest(filter, among)}) AS n
-          WHERE (SELECT 1 ${sketchOf(this.session, model)}) = 1 LIMIT 1`,
-      );
-      if (found.length > 0) return true;
-    }
-    return false;
+    const sketches = newest(filter, 1, { table: sql`vector_sketches`, where: madeBy(model) });
+    return (await select(this.session, sketches)).length > 0;
   }
 
   /** The models and sizes of the vectors that the newest `among` memories have. */
@@ -133,24 +113,9 @@ export class VectorRepository extends Repository {
     if (spansOf(filter).length === 0) return [];
     return select(
       this.session,
-      sql`SELECT DISTINCT "model", "dimensions" FROM vector_sketches
-        WHERE "memorySeq" IN (SELECT "seq" FROM (${newest(filter, among)}) AS n)`,
+      sql`SELECT DISTINCT "model", "dimensions" FROM vector_sketches WHERE "seq" IN (${newest(filter, among)})`,
     );
   }
-}
-
-/** A query for the seqs and rooms of the newest memories that the filter allows. It must allow some room. */
-function newest(filter: MemoryFilter, count: number): Sql {
-  const part = (condition: Sql, order: Sql): Sql => sql`SELECT * FROM (SELECT "seq", "roomId" FROM memories m
-    WHERE (${condition}) AND ${notPrivateToOthers(filter)} ${order} LIMIT ${count}) AS part`;
-  const spans = spansOf(filter);
-  if (spans.length > MAX_SEPARATE_SPANS) {
-    const rooms = sql`m."kind" = ${filter.kind} AND m."roomId" IN (${joinSql(spans.map(({ roomId }) => roomId ?? null))})`;
-    return part(rooms, sql`ORDER BY "seq" DESC`);
-  }
-  const parts = spans.map((span) => part(inSpan(filter.kind, span), bySeq(span, 'DESC')));
-  if (parts.length === 1) return joinSql(parts);
-  return sql`SELECT "seq", "roomId" FROM (${joinSql(parts, ' UNION ALL ')}) AS parts ORDER BY "seq" DESC LIMIT ${count}`;
 }
 
 export function isVector(values: readonly number[]): boolean {

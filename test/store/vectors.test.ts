@@ -63,6 +63,11 @@ describeEachDatabase('an approximate search by meaning', (open) => {
     await store.session.execute('UPDATE memories SET "roomId" = ? WHERE "seq" = ?', [other.id, seq]);
     expect([await find(room.id), textsOf(await find(other.id))]).toEqual([[], ['sought']]);
 
+    await store.session.execute('UPDATE memories SET "agentId" = ? WHERE "seq" = ?', [newId(), seq]);
+    expect(
+      await store.session.query('SELECT "seq" FROM vector_sketches WHERE "agentId" IS NOT NULL', []),
+    ).toEqual([{ seq }]);
+
     const sketches = () => store.session.query('SELECT 1 AS one FROM vector_sketches', []);
     await store.messages.editText(memory.id, 'changed');
     expect(await sketches()).toHaveLength(2 * CROWD);

@@ -8,7 +8,7 @@ import { termsOf } from '../../store/terms.js';
 
 const MATCHES = 40;
 /** Each costs four more rows, and a prompt has room for few such runs. */
-const MATCHES_IN_CONTEXT = 20;
+const MATCHES_IN_CONTEXT = 16;
 /** What scores below this share of the best is noise. */
 const LEAST_SHARE = 0.25;
 
@@ -48,7 +48,8 @@ export async function byKeywords(
   text: string,
   filter: MemoryFilter,
 ): Promise<MemoryRecord[]> {
-  return best(relevant(await search.search(text, filter, MATCHES)));
+  const matches = relevant(await search.search(text, filter, MATCHES));
+  return best(matches.map((record) => ({ record, score: record.score })));
 }
 
 /** The same for chat, where the answer often has none of the words of the question before it. */
@@ -64,7 +65,9 @@ export async function byKeywordsInContext(
   const runs = await search.surroundings(filter, matches.slice(0, MATCHES_IN_CONTEXT), matches);
   const passages = passagesIn([...runs, ...matches.slice(MATCHES_IN_CONTEXT).map((match) => [match])]);
   const meanLength = passages.reduce((sum, { terms }) => sum + terms.length, 0) / passages.length || 1;
-  return best(passages.map((each) => ({ ...each.record, score: scoreOf(each, result.weights, meanLength) })));
+  return best(
+    passages.map((each) => ({ record: each.record, score: scoreOf(each, result.weights, meanLength) })),
+  );
 }
 
 /** One shared term is enough only if it is rare, or is all that was asked. */
@@ -76,9 +79,10 @@ function relevant({ matches, weights, rare }: KeywordResult): KeywordResult['mat
   });
 }
 
-function best(scored: readonly (MemoryRecord & { score: number })[]): MemoryRecord[] {
-  const sorted = scored.toSorted((a, b) => b.score - a.score || b.seq - a.seq);
-  return sorted.filter(({ score }) => score > (sorted[0]?.score ?? 0) * LEAST_SHARE);
+function best(scored: readonly { record: MemoryRecord; score: number }[]): MemoryRecord[] {
+  const sorted = scored.toSorted((a, b) => b.score - a.score || b.record.seq - a.record.seq);
+  const least = (sorted[0]?.score ?? 0) * LEAST_SHARE;
+  return sorted.filter(({ score }) => score > least).map(({ record }) => record);
 }
 
 interface Passage {

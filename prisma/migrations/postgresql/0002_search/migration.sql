@@ -35,13 +35,17 @@ ALTER TABLE vector_arrays ALTER "values" SET STORAGE MAIN;
 -- One bit for the sign of each of a vector's numbers.
 -- external table: vector_sketches
 CREATE TABLE vector_sketches (
-    "memorySeq" INTEGER NOT NULL,
+    "roomId" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "seq" INTEGER NOT NULL,
     "model" TEXT NOT NULL,
+    "agentId" TEXT,
     "dimensions" INTEGER NOT NULL,
     "signs" VARBIT NOT NULL,
-    PRIMARY KEY ("memorySeq", "model"),
-    FOREIGN KEY ("memorySeq", "model") REFERENCES vectors ("memorySeq", "model") ON DELETE CASCADE ON UPDATE CASCADE
+    PRIMARY KEY ("seq", "model"),
+    FOREIGN KEY ("seq", "model") REFERENCES vectors ("memorySeq", "model") ON DELETE CASCADE ON UPDATE CASCADE
 );
+CREATE INDEX vector_sketches_room ON vector_sketches ("roomId", "kind", "model", "seq");
 
 -- The path is fixed so that the triggers also work for someone who connects with another.
 CREATE FUNCTION follow_memory() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -68,13 +72,23 @@ DECLARE
 BEGIN
     -- The last of a number's four bytes has its sign and most of its exponent.
     INSERT INTO vector_sketches
-    SELECT NEW."memorySeq", NEW."model", NEW."dimensions",
-        string_agg(CASE WHEN get_byte(bytes, place) BETWEEN 1 AND 127 THEN '1' ELSE '0' END, '' ORDER BY place)::VARBIT
-    FROM generate_series(3, length(bytes) - 1, 4) AS place
-    ON CONFLICT ("memorySeq", "model") DO UPDATE SET "dimensions" = excluded."dimensions", "signs" = excluded."signs";
+    SELECT "roomId", "kind", "seq", NEW."model", "agentId", NEW."dimensions", (
+        SELECT string_agg(CASE WHEN get_byte(bytes, place) BETWEEN 1 AND 127 THEN '1' ELSE '0' END, '' ORDER BY place)
+        FROM generate_series(3, length(bytes) - 1, 4) AS place
+    )::VARBIT
+    FROM memories WHERE "seq" = NEW."memorySeq" FOR SHARE
+    ON CONFLICT ("seq", "model") DO UPDATE SET "dimensions" = excluded."dimensions", "signs" = excluded."signs";
     RETURN NULL;
 END $$;
 
 CREATE TRIGGER follow_vector AFTER INSERT OR UPDATE OF "values" ON vectors FOR EACH ROW EXECUTE FUNCTION follow_vector();
+
+CREATE FUNCTION follow_move() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    UPDATE vector_sketches SET "roomId" = NEW."roomId", "kind" = NEW."kind", "agentId" = NEW."agentId" WHERE "seq" = NEW."seq";
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER follow_move AFTER UPDATE OF "roomId", "kind", "agentId" ON memories FOR EACH ROW EXECUTE FUNCTION follow_move();
 
 INSERT INTO search_entries ("seq", "roomId", "kind") SELECT "seq", "roomId", "kind" FROM memories;

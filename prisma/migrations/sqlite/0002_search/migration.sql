@@ -33,23 +33,26 @@ END;
 -- external table: vector_sketches
 CREATE TABLE vector_sketches (
     "roomId" TEXT NOT NULL,
-    "memorySeq" INTEGER NOT NULL,
+    "kind" TEXT NOT NULL,
+    "seq" INTEGER NOT NULL,
     "model" TEXT NOT NULL,
+    "agentId" TEXT,
     "dimensions" INTEGER NOT NULL,
     "signs" BLOB NOT NULL,
-    PRIMARY KEY ("roomId", "memorySeq", "model"),
-    FOREIGN KEY ("memorySeq", "model") REFERENCES vectors ("memorySeq", "model") ON DELETE CASCADE ON UPDATE CASCADE
+    PRIMARY KEY ("roomId", "kind", "model", "seq"),
+    FOREIGN KEY ("seq", "model") REFERENCES vectors ("memorySeq", "model") ON DELETE CASCADE ON UPDATE CASCADE
 ) WITHOUT ROWID;
-CREATE INDEX vector_sketches_vector ON vector_sketches ("memorySeq", "model");
+CREATE INDEX vector_sketches_vector ON vector_sketches ("seq", "model");
 
 CREATE TRIGGER vector_added AFTER INSERT ON vectors BEGIN
     INSERT INTO vector_sketches
-    SELECT "roomId", "seq", new."model", new."dimensions", vector1bit(new."values") FROM memories WHERE "seq" = new."memorySeq";
+    SELECT "roomId", "kind", "seq", new."model", "agentId", new."dimensions", vector1bit(new."values")
+    FROM memories WHERE "seq" = new."memorySeq";
 END;
 
 CREATE TRIGGER vector_changed AFTER UPDATE OF "values" ON vectors BEGIN
     UPDATE vector_sketches SET "dimensions" = new."dimensions", "signs" = vector1bit(new."values")
-    WHERE "memorySeq" = new."memorySeq" AND "model" = new."model";
+    WHERE "seq" = new."memorySeq" AND "model" = new."model";
 END;
 
 CREATE TRIGGER memory_added AFTER INSERT ON memories BEGIN
@@ -60,7 +63,10 @@ CREATE TRIGGER memory_changed AFTER UPDATE OF "text", "content", "metadata", "ro
     UPDATE search_entries SET "roomId" = new."roomId", "kind" = new."kind", "revision" = "revision" + 1, "terms" = NULL
     WHERE "seq" = new."seq";
     DELETE FROM vectors WHERE "memorySeq" = new."seq" AND new."text" <> old."text";
-    UPDATE vector_sketches SET "roomId" = new."roomId" WHERE "memorySeq" = new."seq" AND new."roomId" <> old."roomId";
+END;
+
+CREATE TRIGGER memory_moved AFTER UPDATE OF "roomId", "kind", "agentId" ON memories BEGIN
+    UPDATE vector_sketches SET "roomId" = new."roomId", "kind" = new."kind", "agentId" = new."agentId" WHERE "seq" = new."seq";
 END;
 
 CREATE TRIGGER memory_removed AFTER DELETE ON memories BEGIN
