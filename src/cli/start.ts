@@ -6,11 +6,16 @@ import { configuredAccounts } from '../connectors/configured.js';
 import { castOf, loadNamed, reloadOnSave } from './characters.js';
 import { untilSignalled } from './signals.js';
 
-/** Left to itself, V8 lets a busy process hold four times its live heap, where a machine has the memory. */
-const HEAP_GROWTH = '--heap-growing-percent=100';
+const V8_FLAGS = [
+  // Left to itself, V8 lets a busy process hold four times its live heap, where a machine has the memory.
+  '--heap-growing-percent=100',
+  // A quiet bot runs each function too seldom for V8 to compile it, or to cache its property look-ups.
+  '--always-sparkplug',
+  '--no-lazy-feedback-allocation',
+];
 
 export async function start(paths: readonly string[]): Promise<number> {
-  setFlagsFromString(HEAP_GROWTH);
+  for (const flag of V8_FLAGS) setFlagsFromString(flag);
   const signalled = untilSignalled();
   const environment = readEnvironment({});
   const loaded = await loadNamed(paths, environment);

@@ -216,8 +216,7 @@ function rank(records: readonly MemoryRecord[], weights: ReadonlyMap<string, num
         const frequency = hits.filter((each) => each === term).length;
         score += termScore(weights.get(term) ?? 0, frequency, terms.length / meanLength);
       }
-      // Spreading it would take a twentieth of a search.
-      return Object.assign(record, { score, shared });
+      return { ...record, score, shared };
     })
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score || b.seq - a.seq);
