@@ -111,9 +111,12 @@ export class VectorRepository extends Repository {
   /** The models and sizes of the vectors that the newest `among` memories have. */
   async kinds(filter: MemoryFilter, among: number): Promise<VectorKind[]> {
     if (spansOf(filter).length === 0) return [];
+    const seqs = newest(filter, among);
+    // Given a join, PostgreSQL reads every room's sketches instead of looking these up.
+    const isAmong = this.session.dialect === 'sqlite' ? sql`IN (${seqs})` : sql`= ANY (ARRAY(${seqs}))`;
     return select(
       this.session,
-      sql`SELECT DISTINCT "model", "dimensions" FROM vector_sketches WHERE "seq" IN (${newest(filter, among)})`,
+      sql`SELECT DISTINCT "model", "dimensions" FROM vector_sketches WHERE "seq" ${isAmong}`,
     );
   }
 }
