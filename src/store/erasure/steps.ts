@@ -136,7 +136,8 @@ export const NOTHING_PERSONAL: Readonly<Record<string, string>> = {
   posts: "The characters' own posts, which draw on no chat.",
   operators: 'Who runs the bot, by id alone, as in TROUPE_OPERATORS.',
   operator_codes: 'A hash and a time.',
-  link_guesses: 'A count by id, which expires within the hour. Erasing it would give a guesser new tries.',
+  link_guesses:
+    'A count by id, deleted daily once its hour is up. Erasing it would give a guesser new tries.',
   leases: 'Which node does which job.',
   connection_reports: "How the operator's bots are connected.",
   sign_ins: 'Digests of random codes.',

@@ -34,6 +34,16 @@ describeEachDatabase('erasing a person', (open, dialect) => {
     expect(unknown, 'Add each to a list in src/store/erasure/steps.ts').toEqual([]);
   });
 
+  it('leaves a count of tried codes only until the clean-up after its hour', async () => {
+    const { app, store, client } = await startScene(dialect);
+    const [past, current] = [newId(), newId()];
+    await store.links.countGuess(past, Date.now(), HOUR_MS);
+    await store.links.countGuess(current, Date.now() + 2 * HOUR_MS, HOUR_MS);
+    const house = { ...app.stage.environment, store, clock: later(2 * HOUR_MS) };
+    await applyRetention(house, new AbortController().signal);
+    expect(await client.linkGuess.findMany()).toMatchObject([{ entityId: current }]);
+  });
+
   it("takes quotes, failures and plugins' records, lets none of it return, and leaves others' words", async () => {
     const { app, telegram, model, store, client, env, ask, person, settled } = await startScene(dialect);
     const { runtime } = app.members[0].engine;
