@@ -41,75 +41,113 @@ const MAX_REWRITTEN_BYTES = 32 * 1024 * 1024;
 const CHECKPOINT_ATTEMPTS = 10;
 const CHECKPOINT_PAUSE_MS = 100;
 
-/** One small repository a subject, all on the same session. */
+/** One small repository a subject, all on the same session. Each is made when it is first asked for. */
 export class Repositories {
   /** For building a further repository on the same transaction. */
   readonly session: Session;
-  readonly accounts: AccountRepository;
-  readonly agents: AgentRepository;
-  readonly approvals: ApprovalRepository;
-  readonly audit: AuditRepository;
-  readonly cache: CacheRepository;
-  readonly components: ComponentRepository;
-  readonly derivations: DerivationRepository;
-  readonly entities: EntityRepository;
-  readonly entityDirectory: EntityDirectory;
-  readonly erasures: ErasureRepository;
-  readonly failures: FailureRepository;
-  readonly grants: GrantRepository;
-  readonly inbox: InboxRepository;
-  readonly links: LinkRepository;
-  readonly logs: LogRepository;
-  readonly memberships: MembershipRepository;
-  readonly memories: MemoryRepository;
-  readonly messages: MessageRepository;
-  readonly outbox: OutboxRepository;
-  readonly participants: ParticipantRepository;
-  readonly reflections: ReflectionRepository;
-  readonly relationships: RelationshipRepository;
-  readonly roomDirectory: RoomDirectory;
-  readonly rooms: RoomRepository;
-  readonly schedules: ScheduleRepository;
-  readonly search: SearchRepository;
-  readonly tasks: TaskRepository;
-  readonly traces: TraceRepository;
-  readonly turns: TurnRepository;
-  readonly vectors: VectorRepository;
-  readonly worlds: WorldRepository;
+  readonly #made = new Map<unknown, unknown>();
 
   constructor(session: Session) {
     this.session = session;
-    this.accounts = new AccountRepository(session);
-    this.agents = new AgentRepository(session);
-    this.approvals = new ApprovalRepository(session);
-    this.audit = new AuditRepository(session);
-    this.cache = new CacheRepository(session);
-    this.components = new ComponentRepository(session);
-    this.derivations = new DerivationRepository(session);
-    this.entities = new EntityRepository(session);
-    this.entityDirectory = new EntityDirectory(session);
-    this.erasures = new ErasureRepository(session);
-    this.failures = new FailureRepository(session);
-    this.grants = new GrantRepository(session);
-    this.inbox = new InboxRepository(session);
-    this.links = new LinkRepository(session);
-    this.logs = new LogRepository(session);
-    this.memberships = new MembershipRepository(session);
-    this.memories = new MemoryRepository(session);
-    this.messages = new MessageRepository(session);
-    this.outbox = new OutboxRepository(session);
-    this.participants = new ParticipantRepository(session);
-    this.reflections = new ReflectionRepository(session);
-    this.relationships = new RelationshipRepository(session);
-    this.roomDirectory = new RoomDirectory(session);
-    this.rooms = new RoomRepository(session);
-    this.schedules = new ScheduleRepository(session);
-    this.search = new SearchRepository(session);
-    this.tasks = new TaskRepository(session);
-    this.traces = new TraceRepository(session);
-    this.turns = new TurnRepository(session);
-    this.vectors = new VectorRepository(session);
-    this.worlds = new WorldRepository(session);
+  }
+
+  get accounts(): AccountRepository {
+    return this.#one(AccountRepository);
+  }
+  get agents(): AgentRepository {
+    return this.#one(AgentRepository);
+  }
+  get approvals(): ApprovalRepository {
+    return this.#one(ApprovalRepository);
+  }
+  get audit(): AuditRepository {
+    return this.#one(AuditRepository);
+  }
+  get cache(): CacheRepository {
+    return this.#one(CacheRepository);
+  }
+  get components(): ComponentRepository {
+    return this.#one(ComponentRepository);
+  }
+  get derivations(): DerivationRepository {
+    return this.#one(DerivationRepository);
+  }
+  get entities(): EntityRepository {
+    return this.#one(EntityRepository);
+  }
+  get entityDirectory(): EntityDirectory {
+    return this.#one(EntityDirectory);
+  }
+  get erasures(): ErasureRepository {
+    return this.#one(ErasureRepository);
+  }
+  get failures(): FailureRepository {
+    return this.#one(FailureRepository);
+  }
+  get grants(): GrantRepository {
+    return this.#one(GrantRepository);
+  }
+  get inbox(): InboxRepository {
+    return this.#one(InboxRepository);
+  }
+  get links(): LinkRepository {
+    return this.#one(LinkRepository);
+  }
+  get logs(): LogRepository {
+    return this.#one(LogRepository);
+  }
+  get memberships(): MembershipRepository {
+    return this.#one(MembershipRepository);
+  }
+  get memories(): MemoryRepository {
+    return this.#one(MemoryRepository);
+  }
+  get messages(): MessageRepository {
+    return this.#one(MessageRepository);
+  }
+  get outbox(): OutboxRepository {
+    return this.#one(OutboxRepository);
+  }
+  get participants(): ParticipantRepository {
+    return this.#one(ParticipantRepository);
+  }
+  get reflections(): ReflectionRepository {
+    return this.#one(ReflectionRepository);
+  }
+  get relationships(): RelationshipRepository {
+    return this.#one(RelationshipRepository);
+  }
+  get roomDirectory(): RoomDirectory {
+    return this.#one(RoomDirectory);
+  }
+  get rooms(): RoomRepository {
+    return this.#one(RoomRepository);
+  }
+  get schedules(): ScheduleRepository {
+    return this.#one(ScheduleRepository);
+  }
+  get search(): SearchRepository {
+    return this.#one(SearchRepository);
+  }
+  get tasks(): TaskRepository {
+    return this.#one(TaskRepository);
+  }
+  get traces(): TraceRepository {
+    return this.#one(TraceRepository);
+  }
+  get turns(): TurnRepository {
+    return this.#one(TurnRepository);
+  }
+  get vectors(): VectorRepository {
+    return this.#one(VectorRepository);
+  }
+  get worlds(): WorldRepository {
+    return this.#one(WorldRepository);
+  }
+
+  #one<Made>(Subject: new (session: Session) => Made): Made {
+    if (!this.#made.has(Subject)) this.#made.set(Subject, new Subject(this.session));
+    return this.#made.get(Subject) as Made;
   }
 }
 

@@ -27,6 +27,8 @@ interface HistoryQuery {
 
 /** The memories that are chat messages. */
 export class MessageRepository extends Repository {
+  readonly #derivations = new DerivationRepository(this.session);
+
   /** Returns the ids of those that were not there yet. */
   add(messages: readonly NewMemory[]): Promise<Set<string>> {
     const rows = messages.map((message) => toMemoryRow(message, MESSAGES));
@@ -71,7 +73,7 @@ export class MessageRepository extends Repository {
       where: { id, text: { not: toText(text) } },
       data: { text: toText(text) },
     });
-    await new DerivationRepository(this.session).removeMadeFrom(changed);
+    await this.#derivations.removeMadeFrom(changed);
     await this.#requote([id], (quote) => ({ ...quote, text }));
   }
 
@@ -93,10 +95,10 @@ export class MessageRepository extends Repository {
       }),
     );
     await this.expire(ids);
-    await new DerivationRepository(this.session).removeMadeFrom(sources);
+    await this.#derivations.removeMadeFrom(sources);
     // A message that has expired may still have facts.
     const found = new Set(sources.map(({ id }) => id));
-    await new DerivationRepository(this.session).removeDescendants(ids.filter((id) => !found.has(id)));
+    await this.#derivations.removeDescendants(ids.filter((id) => !found.has(id)));
   }
 
   /** Removes memories, and takes their words out of those that quote them. */
