@@ -36,3 +36,15 @@ export const systemClock: Clock = {
       wait(Math.max(0, ms));
     }),
 };
+
+/** Calls `ring` after `ms`, unless the function that it returns is called first. */
+export function setAlarm(clock: Clock, ms: number, ring: () => void): () => void {
+  // On Node 20 an AbortController costs many times what a timer does, and a turn sets several alarms.
+  if (clock === systemClock && ms <= LONGEST_TIMER_MS) {
+    const timer = setTimeout(ring, Math.max(0, ms));
+    return () => clearTimeout(timer);
+  }
+  const cancelled = new AbortController();
+  void clock.sleep(ms, cancelled.signal).then(() => cancelled.signal.aborted || ring());
+  return () => cancelled.abort('cancelled');
+}

@@ -1,4 +1,4 @@
-import type { Clock } from './clock.js';
+import { type Clock, setAlarm } from './clock.js';
 
 /** Stops waiting for `work` when `signal` aborts, even if the work itself takes no notice. */
 export function abandonOnAbort<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
@@ -29,16 +29,13 @@ export async function withDeadline<T>(
 ): Promise<T> {
   signal?.throwIfAborted();
   const child = new AbortController();
-  const finished = new AbortController();
   const follow = (): void => child.abort(signal?.reason);
   signal?.addEventListener('abort', follow, { once: true });
-  void clock.sleep(ms, finished.signal).then(() => {
-    if (!finished.signal.aborted) child.abort(onExpiry());
-  });
+  const cancelAlarm = setAlarm(clock, ms, () => child.abort(onExpiry()));
   try {
     return await abandonOnAbort(work(child.signal), child.signal);
   } finally {
-    finished.abort('finished');
+    cancelAlarm();
     signal?.removeEventListener('abort', follow);
   }
 }

@@ -1,3 +1,4 @@
+import { setAlarm } from '../core/clock.js';
 import type { Deadline } from '../core/deadline.js';
 
 /**
@@ -30,10 +31,9 @@ export async function* untilSilent<T>(
 /** A deadline for each of many waits in turn. They share a timer, since an answer comes in hundreds of pieces. */
 class Watch {
   readonly #limit: Deadline;
-  readonly #ended = new AbortController();
   readonly #follow = (): void => this.#wait?.fail(this.#limit.signal?.reason);
   #wait: { dueAt: number; fail(reason: unknown): void } | undefined;
-  #isTiming = false;
+  #cancelAlarm: (() => void) | undefined;
 
   constructor(limit: Deadline) {
     this.#limit = limit;
@@ -46,7 +46,7 @@ class Watch {
     try {
       return await new Promise((resolve, fail) => {
         this.#wait = { dueAt: clock.now() + ms, fail };
-        if (!this.#isTiming) void this.#time();
+        if (!this.#cancelAlarm) this.#time();
         work().then(resolve, fail);
       });
     } finally {
@@ -55,19 +55,18 @@ class Watch {
   }
 
   end(): void {
-    this.#ended.abort('ended');
+    this.#cancelAlarm?.();
     this.#limit.signal?.removeEventListener('abort', this.#follow);
   }
 
-  async #time(): Promise<void> {
+  #time(): void {
     const { clock, ms, onExpiry } = this.#limit;
-    this.#isTiming = true;
-    for (let timed = this.#wait; timed; timed = this.#wait) {
-      await clock.sleep(Math.min(ms, timed.dueAt - clock.now()), this.#ended.signal);
-      if (timed !== this.#wait) continue;
-      timed.fail(onExpiry());
-      break;
-    }
-    this.#isTiming = false;
+    const timed = this.#wait;
+    this.#cancelAlarm =
+      timed &&
+      setAlarm(clock, Math.min(ms, timed.dueAt - clock.now()), () => {
+        if (timed === this.#wait) timed.fail(onExpiry());
+        else this.#time();
+      });
   }
 }

@@ -93,15 +93,16 @@ export class Budget implements AccountMeter {
   }
 
   #open(call: BilledCall, hold: Hold, scopes: Scopes, isNearLimit: boolean): Reservation {
-    const ended = new AbortController();
+    let isSettled = false;
     const { clock } = this.#context;
     const startedAt = clock.now();
-    void this.#ledger.keepAlive(hold, ended.signal);
+    const stopRenewing = this.#ledger.keepAlive(hold);
     return {
       isNearLimit,
       settle: async ({ outcome, usage, cause, item = call.item }) => {
-        if (ended.signal.aborted) return;
-        ended.abort('settled');
+        if (isSettled) return;
+        isSettled = true;
+        stopRenewing();
         const amount = this.#amountOf(item, usage);
         const overrun = amount.tokens - tokensOf(call.most);
         if (overrun > (this.#overruns.get(call.item) ?? 0)) this.#overruns.set(call.item, overrun);

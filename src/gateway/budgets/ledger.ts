@@ -1,5 +1,5 @@
 import { type Backoff, backoffMs } from '../../core/backoff.js';
-import { SECOND_MS } from '../../core/clock.js';
+import { SECOND_MS, setAlarm } from '../../core/clock.js';
 import type { UUID } from '../../core/ids.js';
 import { isStoreOutage } from '../../store/index.js';
 import { type Charge, type Hold, type Scope, SpendRepository, type Tallies } from '../../store/spend.js';
@@ -40,16 +40,22 @@ export class Ledger {
     return this.#patiently(() => this.#spend.release(id));
   }
 
-  /** Never rejects. */
-  async keepAlive({ id }: Hold, ended: AbortSignal): Promise<void> {
+  /** Until the function that it returns is called. */
+  keepAlive({ id }: Hold): () => void {
     const { clock, logger } = this.#context;
-    for (;;) {
-      await clock.sleep(RENEWAL_MS, ended);
-      if (ended.aborted || this.#stopping.aborted) return;
+    let hasEnded = false;
+    const renew = async (): Promise<void> => {
+      if (this.#stopping.aborted) return;
       await this.#spend
         .renew(id, clock.now() + HOLD_MS)
         .catch((error: unknown) => logger.warn({ err: error }, 'Could not renew a reservation'));
-    }
+      if (!hasEnded) cancelAlarm = setAlarm(clock, RENEWAL_MS, renew);
+    };
+    let cancelAlarm = setAlarm(clock, RENEWAL_MS, renew);
+    return () => {
+      hasEnded = true;
+      cancelAlarm();
+    };
   }
 
   /** Never rejects, and does not keep its caller through an outage. */
