@@ -3,7 +3,7 @@
 DO $$ BEGIN
     -- For bit_count.
     IF current_setting('server_version_num')::INTEGER < 140000 THEN
-        RAISE 'Troupe needs PostgreSQL 14 or later, and this is %. Upgrade the server.', current_setting('server_version');
+        RAISE 'Troupe needs PostgreSQL 14 or later, and this is %', current_setting('server_version');
     END IF;
 END $$;
 
